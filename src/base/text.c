@@ -33,6 +33,13 @@ size_t vs_edit_distance(const char *a, const char *b)
 	return row[b_length];
 }
 
+uint64_t vs_hash_name(uint64_t seed, const char *text, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		seed = vs_mix(seed + (uint64_t)tolower((unsigned char)text[i]) + 1);
+	return seed;
+}
+
 size_t vs_control_length(const char *text)
 {
 	const unsigned char *byte = (const unsigned char *)text;

@@ -11,6 +11,8 @@ size_t vs_edit_distance(const char *a, const char *b);
 
 bool vs_is_utf8(const char *text);
 uint64_t vs_hash_text(uint64_t seed, const char *text, size_t length);
+/* The same in any letter case. */
+uint64_t vs_hash_name(uint64_t seed, const char *text, size_t length);
 
 /* The length of the control character at text, or 0 for anything else. */
 size_t vs_control_length(const char *text);

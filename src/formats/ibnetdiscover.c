@@ -10,7 +10,7 @@
 
 enum {
 	LAST_PORT = 255,
-	USUAL_LANES = 4,
+
 	MOST_LANES = 12,
 };
 
@@ -111,7 +111,7 @@ static bool take_rate(const char **at, struct vs_survey_link *link)
 	for (size_t i = 0; i < VS_COUNT(speeds) && link->lane_rate == 0; i++)
 		if (vs_take_text(at, speeds[i]))
 			vs_measure_parse(&measure, "", speeds[i], VS_NOWHERE, &link->lane_rate, &unused);
-	link->lane_rate /= USUAL_LANES;
+	link->lane_rate /= VS_USUAL_LANES;
 	return true;
 }
 
@@ -176,6 +176,7 @@ static void read_node(struct reading *reading, const char *at)
 	struct span id;
 	struct span description = { 0 };
 	uint64_t ports = 0;
+	uint64_t lid = 0;
 
 	if (!(is_switch || vs_take_text(&at, "Ca") || vs_take_text(&at, "Hca") || vs_take_text(&at, "Rt")) ||
 	    !vs_take_number(&at, 10, &ports) || !take_quoted(&at, &id, false))
@@ -184,12 +185,14 @@ static void read_node(struct reading *reading, const char *at)
 		take_quoted(&at, &description, true);
 	reading->current = node_called(reading, id);
 	describe(reading, reading->current, is_switch, description);
+	if (is_switch && vs_take_past(&at, " lid ") && vs_take_number(&at, 10, &lid))
+		reading->survey->nodes[reading->current].lid = (uint16_t)lid;
 }
 
 /* [1](guid) "S-..."[7] # lid 4 lmc 0 "description" lid 9 4xNDR */
 static enum vs_status read_port(struct reading *reading, const char *at)
 {
-	struct vs_survey_link link = { { { .node = reading->current } }, USUAL_LANES, .line = reading->loc.line };
+	struct vs_survey_link link = { { { .node = reading->current } }, VS_USUAL_LANES, .line = reading->loc.line };
 	struct span peer;
 	uint64_t number = 0;
 
@@ -233,12 +236,14 @@ static void name_listed_end(struct reading *reading, struct vs_survey_end *end, 
 
 	end->node = node_called(reading, (struct span){ id, length });
 	describe(reading, end->node, is_switch, (struct span){ from, (int)(to - from) });
+	if (is_switch)
+		reading->survey->nodes[end->node].lid = end->lid;
 }
 
 /* END 4x EDR - END ( 'description' - 'description' ), or END 4x ??? 'description' for a port that is down. */
 static enum vs_status read_listed_port(struct reading *reading, const char *at)
 {
-	struct vs_survey_link link = { .lanes = USUAL_LANES, .line = reading->loc.line };
+	struct vs_survey_link link = { .lanes = VS_USUAL_LANES, .line = reading->loc.line };
 	bool is_switch[2];
 
 	if (!take_listed_end(&at, &link.ends[0], &is_switch[0]))

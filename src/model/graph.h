@@ -23,13 +23,14 @@ struct vs_cable_end {
 };
 
 struct vs_real_port {
-	const char *adapter; /* a NIC's name in its host, or "" */
-	uint64_t guid;	     /* a NIC's, or the switch's */
+	const char *name; /* in its device, or "" */
+	uint64_t guid;	  /* a NIC's, or the switch's */
+	uint32_t number;
 	uint16_t lid;
-	uint8_t number, lanes;
+	uint8_t lanes;
 };
 
-/* What only a dump knows. */
+/* What only a dump or a list of cables knows. */
 struct vs_real_fabric {
 	const char **aliases; /* by node */
 	struct vs_real_port *ports;
@@ -160,6 +161,12 @@ static inline const struct vs_config *vs_port_config(const struct vs_graph *grap
 static inline const struct vs_config *vs_node_config(const struct vs_graph *graph, uint32_t node)
 {
 	return graph->configs[vs_node_variant(graph, node)];
+}
+
+/* What the scenario has named goes by that name. */
+static inline bool vs_has_own_names(const struct vs_graph *graph)
+{
+	return graph->real && graph->configs[0]->topology.kind == VS_CABLES;
 }
 
 /* Cards, as the reports count them. */

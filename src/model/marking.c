@@ -45,8 +45,7 @@ struct vs_classifier vs_nic_classifier(const struct vs_config *config)
 {
 	struct vs_classifier classifier = level_classifier(config, config->nic.trust);
 
-	for (uint32_t dscp = 0; dscp < VS_DSCP_VALUES; dscp++)
-		classifier.by_dscp[dscp] = priority_of_dscp(dscp);
+	memcpy(classifier.by_dscp, config->nic.dscp_map, sizeof classifier.by_dscp);
 	return classifier;
 }
 

@@ -24,17 +24,23 @@ const char *vs_host_number(const char *text, uint64_t *host)
 	return rest && rest[0] == '.' && !rest[1 + strspn(rest + 1, "0")] ? rest + strlen(rest) : rest;
 }
 
-/* As vs_host_number, but a real name also serves, unless it is some host's usual one. */
+static bool is_called(const struct vs_graph *graph, uint64_t host, const char *text, size_t length)
+{
+	return strncasecmp(graph->real->aliases[host], text, length) == 0 && !graph->real->aliases[host][length];
+}
+
+/* As vs_host_number, but a real name also serves. Where one is another host's usual name, a dump's gives way. */
 static const char *find_host(const struct vs_graph *graph, const char *text, uint64_t *host, bool *is_real)
 {
 	const char *rest = vs_host_number(text, host);
 	size_t length = strcspn(text, "/");
 
 	*is_real = false;
-	if (rest == text + length && *host < graph->hosts)
+	if (rest == text + length && *host < graph->hosts &&
+	    (!vs_has_own_names(graph) || is_called(graph, *host, text, length)))
 		return rest;
 	for (uint32_t each = 0; graph->real && each < graph->hosts; each++) {
-		if (strncasecmp(graph->real->aliases[each], text, length) == 0 && !graph->real->aliases[each][length]) {
+		if (is_called(graph, each, text, length)) {
 			*host = each;
 			*is_real = true;
 			return text + length;
@@ -60,8 +66,11 @@ static bool port_matches(const struct vs_graph *graph, const char *glob, uint32_
 		return false;
 	if (!glob)
 		return true;
-	if (is_real && vs_is_nic(graph, port) && graph->real->ports[port].adapter[0])
-		return matches(glob, graph->real->ports[port].adapter);
+	if (is_real && vs_is_nic(graph, port) && graph->real->ports[port].name[0])
+		return matches(glob, graph->real->ports[port].name);
+	if (vs_has_own_names(graph) && !vs_is_nic(graph, port) && isdigit((unsigned char)glob[0]) &&
+	    !glob[strspn(glob, "0123456789")])
+		return strtoull(glob, NULL, 10) == vs_port_number(graph, port);
 	return matches(glob, strchr(vs_port_name(graph, port).text, '/') + 1);
 }
 

@@ -1,10 +1,14 @@
-/* survey.h: a real InfiniBand fabric, as a dump describes it. */
+/* survey.h: a real fabric, as a dump or a list of cables describes it. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "base/memory.h"
+
+enum {
+	VS_USUAL_LANES = 4
+};
 
 enum vs_survey_kind {
 	VS_SURVEYED_SWITCH,
@@ -16,6 +20,7 @@ struct vs_survey_node {
 	const char *id, *description;
 	enum vs_survey_kind kind;
 	uint64_t guid;
+	uint32_t lid;  /* a switch's; 0 if unknown */
 	uint32_t line; /* where it was first named */
 	bool has_record;
 };
@@ -24,12 +29,15 @@ struct vs_survey_end {
 	uint32_t node, port; /* ports count from 1 */
 	uint32_t lid;	     /* an adapter's; 0 if unknown */
 	uint64_t guid;	     /* likewise */
+	const char *label;   /* a switch port's name, in place of its number; or NULL */
 };
 
 struct vs_survey_link {
 	struct vs_survey_end ends[2];
 	uint32_t lanes;
 	double lane_rate; /* of data; 0 if unknown */
+	double delay;
+	bool has_delay;
 	uint32_t line;
 };
 

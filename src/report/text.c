@@ -14,7 +14,7 @@ void vs_text_fabric(const struct vs_result *result, FILE *out)
 		graph->hosts, VS_PLURAL(graph->hosts), (unsigned long long)result->gpus, VS_PLURAL(result->gpus), nics,
 		VS_PLURAL(nics), graph->switches, graph->switches == 1 ? "" : "es", graph->tiers,
 		VS_PLURAL(graph->tiers), graph->cables, VS_PLURAL(graph->cables));
-	if (graph->real)
+	if (graph->real && !vs_has_own_names(graph))
 		fprintf(out, "# The dump's switches: %u; adapters: %u, with %u of SHARP's; links: %u\n",
 			graph->real->switches, graph->real->adapters, graph->real->aggregators, graph->real->links);
 	if (vs_graph_oversubscription(graph) > 1.005)

@@ -25,7 +25,8 @@ enum vs_topology_kind {
 	VS_FAT_TREE,
 	VS_RAIL,
 	VS_DRAGONFLY,
-	VS_FILE
+	VS_FILE,
+	VS_CABLES
 };
 enum vs_routing {
 	VS_ROUTING_AUTO,
@@ -98,6 +99,7 @@ struct vs_topology_config {
 	double oversubscription;
 	enum vs_subnets subnets;
 	const char *path;
+	const struct vs_yaml *switches, *cables;
 };
 
 struct vs_link_config {
@@ -134,6 +136,7 @@ struct vs_nic_config {
 	int64_t buffer;
 	int64_t dscp;
 	enum vs_trust trust;
+	uint8_t dscp_map[VS_DSCP_VALUES];
 	uint8_t pfc_priorities;
 	vs_time pfc_response;
 	struct vs_classes_config classes;
@@ -266,6 +269,11 @@ static inline uint32_t vs_largest_frame_of(const struct vs_config *config)
 
 	return vs_largest_wire_bytes(config->nic.framing, (uint32_t)config->nic.mtu) +
 	       (may_grow ? VS_TELEMETRY_BYTES : 0);
+}
+
+static inline bool vs_is_generated(const struct vs_config *config)
+{
+	return config->topology.kind < VS_FILE;
 }
 
 static inline bool vs_is_unmanaged(const struct vs_config *config)

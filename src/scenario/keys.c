@@ -2,7 +2,9 @@
 #include "scenario/key_rows.h"
 
 const char *const vs_protocol_names[] = { "infiniband", "roce", NULL };
-const char *const vs_topology_names[] = { "star", "leaf-spine", "fat-tree", "rail", "dragonfly+", "file", NULL };
+const char *const vs_topology_names[] = {
+	"star", "leaf-spine", "fat-tree", "rail", "dragonfly+", "file", "cables", NULL
+};
 static const char *const subnet_names[] = { "leaf", "one", NULL };
 static const char *const routing_names[] = { "auto",   "ecmp",	   "ftree",   "minhop", "updn",
 					     "dfsssp", "adaptive", "flowlet", "spray",	NULL };
@@ -66,6 +68,11 @@ static const struct vs_key scenario_keys[] = {
 	  "A routed subnet for each leaf, or one that is bridged", ROCE },
 	{ "topology.path", PLAIN(PATH, topology.path), NULL, "A CSV file of cables (a,b,gbps,delay_ns), or what ibnetdiscover printed",
 	  .only_for = VS_FOR_FILE, .required_for = VS_FOR_FILE },
+	{ "topology.switches", PLAIN(TREE, topology.switches), "[]", "The switches' names; every other device is a host",
+	  .only_for = VS_FOR_CABLES },
+	{ "topology.cables", PLAIN(TREE, topology.cables), NULL,
+	  "A list of [node1/mlx5_0, leaf0/swp1], each with a rate and then a length if they are its own",
+	  .only_for = VS_FOR_CABLES, .required_for = VS_FOR_CABLES },
 
 	{ "link.rate", RATE(link.rate), "400G", .help = "Rate of each cable, in each direction" },
 	{ "link.length", LENGTH(link.delay), "5m", "Length of each cable, at 5 ns a metre", .rivals = "link.delay" },
@@ -144,7 +151,9 @@ static const struct vs_key scenario_keys[] = {
 	{ "nic.vlan", INTEGER(nic.vlan, 1, 4094), "off", "VLAN of every frame", ROCE, .word = "off" },
 	{ "nic.dscp", INTEGER(nic.dscp, 0, 63), "26", "DSCP of data and ACKs", ROCE },
 	{ "nic.trust", CHOICE(nic.trust, vs_trust_names), "dscp",
-	  "dscp gives priority DSCP / 8, and pcp the service level", ROCE },
+	  "dscp uses the map, and pcp the service level", ROCE },
+	{ "nic.dscp_map", PLAIN(DSCP_MAP, nic.dscp_map), "auto",
+	  "Priority of each DSCP, as {26: 3}, and 0 for the rest; auto is DSCP / 8", ROCE },
 	CLASSES("nic", nic.classes.of_priority, nic.classes.weights),
 	{ "nic.pfc.priorities", PLAIN(PRIORITIES, nic.pfc_priorities), "[3]", "Priorities whose pauses a NIC obeys", ROCE },
 	{ "nic.pfc.response", DELAY(nic.pfc_response), "0ns", "From a pause frame's last bit to its effect", ROCE },

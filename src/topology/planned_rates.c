@@ -2,7 +2,6 @@
 
 enum {
 	LEAST_WITNESSES = 2,
-	USUAL_LANES = 4,
 };
 
 /* The rate that at least two thirds of a node's cables of one kind have, or 0. */
@@ -54,7 +53,7 @@ void vs_infer_planned_rates(struct vs_graph *graph)
 				  vs_is_trunk(graph, port) ? VS_MIN(of_trunks[node], far ? far : INT64_MAX) : of_hosts);
 			/* No product is sold with one lane. */
 			if (graph->real && graph->real->ports[port].lanes == 1)
-				plan_rate(graph, port, USUAL_LANES * graph->ends[port].rate);
+				plan_rate(graph, port, VS_USUAL_LANES * graph->ends[port].rate);
 		}
 	}
 }

@@ -30,13 +30,13 @@ static struct vs_real_name switch_name(struct vs_arena *arena, const char *descr
 	const char *model = name ? strchr(name, ':') : NULL;
 
 	if (!model)
-		return (struct vs_real_name){ tidy(arena, description), "", false };
+		return (struct vs_real_name){ tidy(arena, description), .adapter = "" };
 
 	const char *place = model + strcspn(model, "/");
 
 	return (struct vs_real_name){ tidy(arena, vs_arena_format(arena, "%.*s%s", (int)(model - name), name,
 								  strcmp(place, "/U1") ? place : "")),
-				      "", false };
+				      .adapter = "" };
 }
 
 static struct vs_real_name adapter_name(struct vs_arena *arena, const char *description)
@@ -45,7 +45,7 @@ static struct vs_real_name adapter_name(struct vs_arena *arena, const char *desc
 	int length = (int)strcspn(host, " ");
 
 	return (struct vs_real_name){ tidy(arena, vs_arena_format(arena, "%.*s", length, host)),
-				      tidy(arena, host + length), false };
+				      .adapter = tidy(arena, host + length) };
 }
 
 static bool says_nothing(const struct vs_survey_node *node, const struct vs_real_name *name)
@@ -85,7 +85,7 @@ struct vs_real_name *vs_name_survey(const struct vs_survey *survey, struct vs_ar
 			names[order[i - 1]].is_anonymous = names[order[i]].is_anonymous = true;
 	for (uint32_t i = 0; i < survey->node_count; i++)
 		if (names[i].is_anonymous)
-			names[i] = (struct vs_real_name){ tidy(arena, survey->nodes[i].id), "", true };
+			names[i] = (struct vs_real_name){ tidy(arena, survey->nodes[i].id), "", .is_anonymous = true };
 	free(order);
 	return names;
 }

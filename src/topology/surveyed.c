@@ -19,7 +19,8 @@ struct building {
 	const struct vs_survey *survey;
 	struct vs_graph *graph;
 	struct vs_real_fabric *real;
-	struct vs_real_name *names;
+	const struct vs_real_name *names;
+	const char *source;
 	struct plug *plugs; /* in the order of the graph's ports */
 	uint32_t plug_count, nic_count;
 };
@@ -32,9 +33,13 @@ static int compare_plugs(const void *left, const void *right)
 	int order = VS_COMPARE(a->is_switch * 2 + a->name->is_anonymous, b->is_switch * 2 + b->name->is_anonymous);
 
 	if (!order)
+		order = VS_COMPARE(a->name->rank, b->name->rank);
+	if (!order)
 		order = strverscmp(a->name->device, b->name->device);
 	if (!order)
 		order = strverscmp(a->name->adapter, b->name->adapter);
+	if (!order)
+		order = strverscmp(a->end->label ? a->end->label : "", b->end->label ? b->end->label : "");
 	return order ? order : VS_COMPARE(a->end->port, b->end->port);
 }
 
@@ -130,10 +135,10 @@ static void name_port(struct building *building, const struct plug *plug)
 	const struct vs_survey_node *node = &building->survey->nodes[plug->end->node];
 
 	building->real->ports[graph->first_port[plug->node] + plug->index] = (struct vs_real_port){
-		.adapter = plug->name->adapter,
+		.name = plug->end->label ? plug->end->label : plug->name->adapter,
 		.guid = plug->is_switch ? node->guid : plug->end->guid,
 		.lid = (uint16_t)plug->end->lid,
-		.number = (uint8_t)plug->end->port,
+		.number = plug->end->label ? plug->index + 1 : plug->end->port,
 	};
 	if (!plug->is_switch) {
 		building->real->aliases[plug->node] = plug->name->device;
@@ -164,10 +169,10 @@ static void connect_plugs(struct building *building)
 		double lane_rate = plug->link->lane_rate > 0 ? plug->link->lane_rate : (double)usual->rate / 4;
 		int64_t rate = VS_MAX((int64_t)(lane_rate * plug->link->lanes), (int64_t)VS_LEAST_RATE);
 		uint32_t port = graph->first_port[plug->node] + plug->index;
+		vs_time delay = plug->link->has_delay ? (vs_time)plug->link->delay : usual->delay;
 
-		graph->ends[port] = (struct vs_cable_end){ far->node, far->index, rate, usual->delay };
-		graph->ends[vs_far_port(graph, port)] =
-			(struct vs_cable_end){ plug->node, plug->index, rate, usual->delay };
+		graph->ends[port] = (struct vs_cable_end){ far->node, far->index, rate, delay };
+		graph->ends[vs_far_port(graph, port)] = (struct vs_cable_end){ plug->node, plug->index, rate, delay };
 		building->real->ports[port].lanes = building->real->ports[vs_far_port(graph, port)].lanes =
 			(uint8_t)plug->link->lanes;
 	}
@@ -180,7 +185,7 @@ static void connect_plugs(struct building *building)
 static enum vs_status build(struct building *building, struct vs_error *err)
 {
 	struct vs_graph *graph = building->graph;
-	struct vs_loc loc = { graph->configs[0]->topology.path, 1 };
+	struct vs_loc loc = { building->source, 1 };
 
 	list_plugs(building);
 	if (!building->nic_count)
@@ -194,19 +199,21 @@ static enum vs_status build(struct building *building, struct vs_error *err)
 		return vs_error_at(err, loc, "begin each adapter's description with its own host's name",
 				   "%s has more than %d ports", last_nic->name->device, VS_MOST_PER_HOST);
 	graph->nics_per_host = last_nic->index + 1;
-	graph->configs[0] = vs_config_with_nics(graph->configs[0], graph->nics_per_host, &graph->arena);
+	if (graph->configs[0]->topology.kind == VS_FILE || graph->configs[0]->host.ports != graph->nics_per_host)
+		graph->configs[0] = vs_config_with_nics(graph->configs[0], graph->nics_per_host, &graph->arena);
 	align_hosts(building, last_nic - last_nic->index);
 	lay_out_ports(building);
 	connect_plugs(building);
 	vs_graph_find_tiers(graph);
-	building->real->nics = building->nic_count;
+	building->real->nics = VS_DIV_UP(building->nic_count, (uint32_t)graph->configs[0]->host.ports_per_nic);
 	return VS_OK;
 }
 
-enum vs_status vs_graph_of_survey(const struct vs_survey *survey, struct vs_graph *graph, struct vs_error *err)
+enum vs_status vs_graph_of_survey(const struct vs_survey *survey, const struct vs_real_name *names, const char *source,
+				  struct vs_graph *graph, struct vs_error *err)
 {
 	struct vs_real_fabric *real = VS_ARENA_NEW(&graph->arena, struct vs_real_fabric, 1);
-	struct building building = { survey, graph, real, .names = vs_name_survey(survey, &graph->arena) };
+	struct building building = { survey, graph, real, names, .source = source };
 	enum vs_status status = build(&building, err);
 
 	for (uint32_t i = 0; i < survey->node_count; i++) {
@@ -216,7 +223,7 @@ enum vs_status vs_graph_of_survey(const struct vs_survey *survey, struct vs_grap
 	real->adapters = survey->node_count - real->switches;
 	real->links = survey->link_count;
 	graph->real = real;
-	free(building.names);
+
 	free(building.plugs);
 	return status;
 }

@@ -5,6 +5,7 @@
 
 #include "formats/cable_csv.h"
 #include "formats/ibnetdiscover.h"
+#include "topology/cable_list.h"
 #include "topology/surveyed.h"
 #include "topology/tree.h"
 
@@ -20,6 +21,8 @@ static struct vs_loc size_loc(const struct vs_config *config)
 
 	if (topology->kind == VS_FILE)
 		return vs_binding_loc(&config->binding, &topology->path);
+	if (topology->kind == VS_CABLES)
+		return vs_yaml_loc(topology->cables);
 	if (topology->kind == VS_DRAGONFLY)
 		return vs_binding_later_loc(&config->binding, &topology->groups, &topology->leaves);
 	return vs_binding_later_loc(&config->binding, topology->kind == VS_FAT_TREE ? &topology->k : &topology->hosts,
@@ -55,9 +58,14 @@ static enum vs_status read_text(const struct vs_config *config, struct vs_bytes 
 
 	enum vs_status status = vs_ibnetdiscover_read(path, text, &survey, err);
 
-	if (status == VS_OK)
-		status = survey.node_count ? vs_graph_of_survey(&survey, graph, err)
-					   : vs_cable_csv_read(config, text, graph, err);
+	if (status == VS_OK && survey.node_count) {
+		struct vs_real_name *names = vs_name_survey(&survey, &graph->arena);
+
+		status = vs_graph_of_survey(&survey, names, path, graph, err);
+		free(names);
+	} else if (status == VS_OK) {
+		status = vs_cable_csv_read(config, text, graph, err);
+	}
 	vs_survey_free(&survey);
 	return status;
 }
@@ -71,9 +79,7 @@ static enum vs_status read_file(const struct vs_config *config, struct vs_graph 
 	enum vs_status status = read_text(config, text, graph, err);
 
 	free(text.data);
-	VS_TRY(status);
-	vs_infer_planned_rates(graph);
-	return check_size(config, vs_graph_nics(graph), graph->switches, graph->cables, err);
+	return status;
 }
 
 enum vs_status vs_topology_build(const struct vs_config *config, struct vs_graph *graph, struct vs_error *err)
@@ -82,8 +88,11 @@ enum vs_status vs_topology_build(const struct vs_config *config, struct vs_graph
 
 	VS_APPEND(graph->configs, graph->config_count, config);
 	graph->nics_per_host = (uint32_t)config->host.ports;
-	if (config->topology.kind == VS_FILE)
-		return read_file(config, graph, err);
+	if (!vs_is_generated(config)) {
+		VS_TRY((config->topology.kind == VS_FILE ? read_file : vs_graph_of_cable_list)(config, graph, err));
+		vs_infer_planned_rates(graph);
+		return check_size(config, vs_graph_nics(graph), graph->switches, graph->cables, err);
+	}
 	VS_TRY(check_size(config, VS_MAX(config->topology.hosts, 0) * config->host.ports, 1, 0, err));
 	VS_TRY(vs_tree_plan(config, &tree, err));
 	VS_TRY(check_size(config, tree.hosts * config->host.ports,
