@@ -1,12 +1,15 @@
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "dump/dump.h"
 
 enum {
 	OPTION_PCAP = 768,
 	OPTION_TAP,
 	OPTION_SNAPLEN,
+	OPTION_DUMP,
 	LONGEST_SNAP = 262144, /* tcpdump's default, which 0 also means there */
 };
 
@@ -24,6 +27,10 @@ static uint32_t read_snap_length(const char *text, struct argp_state *state)
 static void check(struct vs_capturing_options *options, struct argp_state *state)
 {
 	const char *json = options->common.output.json;
+	struct vs_error err;
+
+	if (options->dump && vs_dump_prepare(options->dump, &err) != VS_OK)
+		exit(vs_exit_status(VS_WRITE_FAILED, &err));
 
 	if (!options->pcap) {
 		if (options->capture.tap_count || options->capture.snap_length)
@@ -48,6 +55,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 		state->child_inputs[0] = &options->common;
 	else if (key == OPTION_PCAP)
 		options->pcap = argument;
+	else if (key == OPTION_DUMP)
+		options->dump = argument;
 	else if (key == OPTION_TAP)
 		VS_APPEND(options->capture.taps, options->capture.tap_count, argument);
 	else if (key == OPTION_SNAPLEN)
@@ -63,6 +72,8 @@ static const struct argp_option capture_options[] = {
 	{ "pcap", OPTION_PCAP, "FILE", 0, "Write the frames that pass the taps; - is standard output", 0 },
 	{ "tap", OPTION_TAP, "PLACE", 0, "A device, NIC or port to capture, as h3 or leaf0/7. Repeatable", 0 },
 	{ "snaplen", OPTION_SNAPLEN, "N", 0, "Keep only the first N bytes of each frame", 0 },
+	{ "dump", OPTION_DUMP, "DIR", 0,
+	  "Write each device's settings and counters as its real tools would, in DIR/DEVICE", 0 },
 	{ 0 },
 };
 
@@ -96,12 +107,16 @@ enum vs_status vs_with_capture(const struct vs_capturing_options *options, const
 {
 	struct session session = { options->capture, sim, simulate, context };
 
-	if (!options->pcap)
-		return simulate(context, NULL, err);
+	sim->is_observed |= options->dump != NULL;
 	if (!session.options.tap_count) {
 		session.options.taps = &usual_tap;
 		session.options.tap_count = 1;
 	}
-	return options->common.output.stdout_is_taken ? capture_into(&session, stdout, err)
-						      : vs_file_replace(options->pcap, capture_into, &session, err);
+	if (!options->pcap)
+		VS_TRY(simulate(context, NULL, err));
+	else if (options->common.output.stdout_is_taken)
+		VS_TRY(capture_into(&session, stdout, err));
+	else
+		VS_TRY(vs_file_replace(options->pcap, capture_into, &session, err));
+	return options->dump ? vs_dump(sim, options->dump, err) : VS_OK;
 }

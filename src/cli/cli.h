@@ -17,12 +17,14 @@ int vs_command_compare(int argc, char **argv);
 int vs_command_show(int argc, char **argv);
 int vs_command_check(int argc, char **argv);
 int vs_command_doctor(int argc, char **argv);
+int vs_command_import(int argc, char **argv);
 int vs_command_trace(int argc, char **argv);
 int vs_command_examples(int argc, char **argv);
 int vs_command_models(int argc, char **argv);
 int vs_command_exec(int argc, char **argv);
 int vs_command_on(int argc, char **argv);
 int vs_command_fault(int argc, char **argv);
+int vs_command_dump(int argc, char **argv);
 
 /* Prints the error if there is one, and gives the status to exit with. */
 int vs_exit_status(enum vs_status status, const struct vs_error *err);
@@ -52,10 +54,10 @@ extern const struct argp vs_input_argp;
 /* The two together. Its input is a struct vs_options. */
 extern const struct argp vs_options_argp;
 
-/* Those, and --pcap, --tap and --snaplen. After parsing, the command frees capture.taps. */
+/* Those, and --dump, --pcap, --tap and --snaplen. After parsing, the command frees capture.taps. */
 struct vs_capturing_options {
 	struct vs_options common;
-	const char *pcap;
+	const char *pcap, *dump;
 	struct vs_capture_options capture;
 };
 
@@ -68,7 +70,8 @@ void vs_check_output_or_exit(const char *option, const char *path, const struct 
 /* capture is NULL unless one was asked for. */
 typedef enum vs_status vs_simulation(void *context, struct vs_capture *capture, struct vs_error *err);
 
-/* Calls simulate, with the capture file open if there is one. usual_tap serves if no --tap was given. */
+/* Calls simulate, with the capture file open if there is one, and then dumps. usual_tap serves if no --tap was given.
+ */
 enum vs_status vs_with_capture(const struct vs_capturing_options *options, const char *usual_tap, struct vs_sim *sim,
 			       vs_simulation *simulate, void *context, struct vs_error *err);
 

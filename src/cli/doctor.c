@@ -1,15 +1,20 @@
 #include "doctor/doctor.h"
 
+#include <unistd.h>
+
 #include "cli/cli.h"
 #include "report/report.h"
 
 enum {
-	OPTION_JSON = 256
+	OPTION_JSON = 256,
+	OPTION_SCENARIO,
+	FILES_BETWEEN_REPORTS = 256,
 };
 
 struct options {
 	struct vs_options common;
 	char **paths;
+	const char *scenario;
 	int path_count;
 };
 
@@ -21,6 +26,9 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 	case OPTION_JSON:
 		options->common.output.json = argument;
 		return 0;
+	case OPTION_SCENARIO:
+		options->scenario = argument;
+		return 0;
 	case ARGP_KEY_ARGS:
 		options->paths = state->argv + state->next;
 		options->path_count = state->argc - state->next;
@@ -29,6 +37,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 		argp_error(state, "give files or folders of what your tools printed");
 		return 0;
 	case ARGP_KEY_SUCCESS:
+		options->common.input.name = options->scenario;
+		vs_check_output_or_exit("--json", options->common.output.json, &options->common, state);
 		for (int i = 0; i < options->path_count; i++) {
 			options->common.input.name = options->paths[i];
 			vs_check_output_or_exit("--json", options->common.output.json, &options->common, state);
@@ -49,11 +59,26 @@ static enum vs_status write_json(const void *seen, FILE *out, struct vs_error *e
 	return vs_casefile_write_json(seen, out, err);
 }
 
-static enum vs_status examine(const struct options *options, struct vs_casefile *seen, struct vs_error *err)
+static void show_progress(size_t files_read)
 {
+	if (files_read % FILES_BETWEEN_REPORTS == FILES_BETWEEN_REPORTS - 1)
+		fprintf(stderr, "%zu files read\r", files_read + 1);
+}
+
+static enum vs_status read_paths(const struct options *options, struct vs_casefile *seen, struct vs_error *err)
+{
+	seen->on_file = isatty(STDERR_FILENO) ? show_progress : NULL;
 	for (int i = 0; i < options->path_count; i++)
 		VS_TRY(vs_doctor_read(seen, options->paths[i], err));
-	vs_doctor_conclude(seen);
+	return VS_OK;
+}
+
+static enum vs_status examine(struct options *options, struct vs_casefile *seen, struct vs_error *err)
+{
+	if (options->scenario)
+		VS_TRY(vs_scenario_load(options->scenario, &options->common.input.scenario, err));
+	VS_TRY(read_paths(options, seen, err));
+	VS_TRY(vs_doctor_conclude(seen, options->common.input.scenario, err));
 	VS_TRY(vs_write_output(&options->common.output, write_text, write_json, seen, err));
 	for (size_t i = 0; i < seen->file_count; i++)
 		if (seen->files[i].kind)
@@ -65,15 +90,16 @@ int vs_command_doctor(int argc, char **argv)
 {
 	static const struct argp_option known[] = {
 		{ "json", OPTION_JSON, "FILE", 0, "Write the result as JSON; with - it replaces the text", 0 },
+		{ "scenario", OPTION_SCENARIO, "FILE", 0,
+		  "The hardware that benchmarks are held against, where the files do not say", 0 },
 		{ 0 },
 	};
 	static const struct argp argp = {
 		known, parse, "PATH...",
-		.doc = "Read what real tools printed, and name the faults.\vIt reads ibstat, ibstatus, ibv_devinfo, "
-		       "lspci -vv, "
-		       "ethtool -S, rdma statistic, sysfs counters, ibnetdiscover, iblinkinfo, perfquery, "
-		       "ibqueryerrors, perftest, "
-		       "nccl-tests, NCCL's logs and captures."
+		.doc = "Read what real tools printed, and name the faults.\vIt reads the output of hosts' tools "
+		       "(ibstat, ibv_devinfo, show_gids, mlxconfig, mlnx_qos, ethtool -S, lspci -vv and more), "
+		       "switches' (NVUE, SONiC, ONYX, LLDP), InfiniBand's (ibnetdiscover, iblinkinfo, perfquery and "
+		       "more), perftest, nccl-tests, NCCL's logs, captures, and Kubernetes manifests."
 	};
 	struct options options = { 0 };
 	struct vs_casefile seen = { 0 };
@@ -85,5 +111,23 @@ int vs_command_doctor(int argc, char **argv)
 	bool has_error = vs_findings_have_error(&seen.findings);
 
 	vs_casefile_free(&seen);
+	vs_scenario_free(options.common.input.scenario);
 	return status == VS_OK && has_error ? VS_EXIT_NOT_WELL : vs_exit_status(status, &err);
+}
+
+int vs_command_import(int argc, char **argv)
+{
+	static const struct argp argp = { NULL, parse, "PATH...",
+					  .doc = "Print a scenario of the fabric that real files describe." };
+	struct options options = { 0 };
+	struct vs_casefile seen = { 0 };
+	struct vs_error err;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	enum vs_status status = read_paths(&options, &seen, &err);
+
+	if (status == VS_OK)
+		status = vs_doctor_import(&seen, stdout, &err);
+	vs_casefile_free(&seen);
+	return vs_exit_status(status, &err);
 }

@@ -53,3 +53,14 @@ int vs_command_fault(int argc, char **argv)
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &words);
 	return vs_exit_status(vs_exec_add_fault(words.first[0], &err), &err);
 }
+
+int vs_command_dump(int argc, char **argv)
+{
+	static const struct argp argp = { NULL, parse, "DIR",
+					  .doc = "Inside 'verbsim exec': write what --dump would, now." };
+	struct words words = { NULL, 1, 1, "give one folder" };
+	struct vs_error err;
+
+	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &words);
+	return vs_exit_status(vs_exec_dump(words.first[0], &err), &err);
+}

@@ -12,10 +12,12 @@ static const struct command {
 	{ "trace", "SCENARIO", "Walk one RDMA write, hop by hop", vs_command_trace },
 	{ "check", "SCENARIO", "Find faults of design and configuration, without simulating", vs_command_check },
 	{ "doctor", "PATH...", "Read what real tools printed, and name the faults", vs_command_doctor },
+	{ "import", "PATH...", "Print a scenario of the fabric that real files describe", vs_command_import },
 	{ "show", "SCENARIO", "Print it with every default filled in", vs_command_show },
 	{ "exec", "[SCENARIO] -- COMMAND", "Run an unmodified RDMA program on the simulated fabric", vs_command_exec },
 	{ "on", "HOST COMMAND", "Inside exec: run a program on another host", vs_command_on },
 	{ "fault", "FAULT", "Inside exec: add a fault now", vs_command_fault },
+	{ "dump", "DIR", "Inside exec: write each device's state as its tools would show it", vs_command_dump },
 	{ "examples", "[NAME]", "List the embedded scenarios, or print one", vs_command_examples },
 	{ "models", "[NAME]", "List the models of hardware and of training, or print one", vs_command_models },
 };

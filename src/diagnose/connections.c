@@ -75,8 +75,11 @@ static struct vs_finding *report_obstacle(struct vs_evidence *evidence, const st
 			       gid_name(vs_port_config(graph, demand->destination)->nic.network));
 	return VS_FIND(
 		evidence, VS_UNREACHABLE, (uint64_t)(job - evidence->jobs) << 8 | way->obstacle,
-		vs_nic_name(graph, way->obstacle == VS_CABLE_DOWN && last != demand->source ? demand->destination
-											    : demand->source),
+		way->obstacle > VS_OTHER_GID
+			? vs_nic_name(graph, odd)
+			: vs_nic_name(graph, way->obstacle == VS_CABLE_DOWN && last != demand->source
+						     ? demand->destination
+						     : demand->source),
 		texts[way->obstacle].remedy, "%s has no path from %s to %s: %s %s", job->name,
 		vs_nic_name(graph, demand->source).text, vs_nic_name(graph, demand->destination).text,
 		texts[way->obstacle].reason,
@@ -170,16 +173,22 @@ static void check_parts(struct vs_evidence *evidence)
 	uint32_t *queue = VS_NEW(uint32_t, vs_graph_nodes(graph));
 	uint32_t *distance = VS_NEW(uint32_t, vs_graph_nodes(graph));
 
+	uint32_t live = 0;
+
+	while (live + 1 < vs_graph_nics(graph) && vs_is_down(graph, live))
+		live++;
+	uint32_t first = queue[0] = live / graph->nics_per_host;
+
 	vs_graph_distances(graph, queue, 1, distance);
-	for (uint32_t host = 1; host < graph->hosts; host++) {
-		bool is_reached = false;
+	for (uint32_t host = 0; host < graph->hosts; host++) {
+		bool is_reached = host == first;
 
 		for (uint32_t nic = graph->first_port[host]; nic < graph->first_port[host + 1]; nic++)
 			is_reached |= !vs_is_down(graph, nic) && distance[graph->ends[nic].peer] != VS_NO_TIER;
 		if (!is_reached)
 			vs_soften(VS_FIND(evidence, VS_UNREACHABLE, 0, vs_node_name(graph, host),
 					  "add or mend the cables between their switches", "no path joins it to %s",
-					  vs_node_name(graph, 0).text),
+					  vs_node_name(graph, first).text),
 				  true);
 	}
 	free(queue);

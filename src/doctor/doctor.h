@@ -1,10 +1,12 @@
-/* doctor.h: from an operator's files to findings. */
+/* doctor.h: from an operator's files to findings, or to a scenario of their fabric. */
 #pragma once
 
 #include "model/casefile.h"
 
 /* Adds a file, or all below a folder. seen starts zeroed. */
 enum vs_status vs_doctor_read(struct vs_casefile *seen, const char *path, struct vs_error *err);
-/* After the last has been read. */
-void vs_doctor_conclude(struct vs_casefile *seen);
-void vs_casefile_free(struct vs_casefile *seen);
+
+/* One of these two follows the last read. hardware may be NULL; an error is its own. */
+enum vs_status vs_doctor_conclude(struct vs_casefile *seen, const struct vs_scenario *hardware, struct vs_error *err);
+/* Prints the scenario even if it turns out not to be valid, so that it can be mended. */
+enum vs_status vs_doctor_import(struct vs_casefile *seen, FILE *out, struct vs_error *err);

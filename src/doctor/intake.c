@@ -1,4 +1,5 @@
 /* Finds the files, and has each read as what it turns out to be. */
+#include <archive.h>
 #include <errno.h>
 #include <fts.h>
 #include <stdlib.h>
@@ -8,8 +9,11 @@
 #include "base/text.h"
 #include "doctor/doctor.h"
 #include "formats/ibnetdiscover.h"
-#include "formats/tool_output.h"
-#include "sim/sim.h"
+#include "readers/tool_output.h"
+
+enum {
+	BLOCK = 1 << 16
+};
 
 static void note_problem(const struct vs_tool_output *output, const struct vs_error *err)
 {
@@ -18,34 +22,20 @@ static void note_problem(const struct vs_tool_output *output, const struct vs_er
 					 vs_word_at(output, err->message, ""), err->remedy));
 }
 
-/* As `check` would. The dump does not say how it is routed, so it gets routes that have no loop. */
-static void check_fabric(const struct vs_tool_output *output, const char *path)
+/* Each dump is a whole fabric, so a further one is a case of its own. */
+static void note_fabric(const struct vs_tool_output *output, const struct vs_survey *survey)
 {
-	struct vs_scenario *scenario = vs_scenario_from_text("{topology: {kind: file}, routing: updn}");
-	json_t *name = json_string(path);
-	char *quoted = json_dumps(name, JSON_ENCODE_ANY);
-	struct vs_sim *sim = NULL;
-	struct vs_error err;
+	struct vs_tool_output at = *output;
 
-	vs_scenario_set(scenario, "topology.path", quoted ? quoted : path);
-	if (vs_sim_plan(scenario, &sim, &err) == VS_OK) {
-		const struct vs_findings *found = &vs_sim_inspect(sim)->findings;
-
-		for (const struct vs_finding *item = found->items; item < found->items + found->count; item++)
-			vs_findings_add(&output->seen->findings, item->code, UINT64_MAX, item->where,
-					vs_format("%s (%s)", item->message, output->file->path), item->remedy)
-				->severity = item->severity;
-	} else {
-		note_problem(output, &err);
+	while (vs_own_setting(&at.seen->fabrics[VS_INFINIBAND], VS_SEEN_SURVEY_PATH)) {
+		at.seen->next = at.seen->next ? at.seen->next : VS_NEW(struct vs_casefile, 1);
+		at.seen = at.seen->next;
 	}
-	vs_sim_free(sim);
-	vs_scenario_free(scenario);
-	json_decref(name);
-	free(quoted);
+	vs_note(&at, &at.seen->fabrics[VS_INFINIBAND], VS_SEEN_SURVEY_PATH, VS_OBSERVED, "%s", "");
+	vs_note_survey(&at, survey);
 }
 
-static void read_fabric(const struct vs_tool_output *output, const char *path, struct vs_bytes text,
-			bool can_read_again)
+static void read_fabric(const struct vs_tool_output *output, struct vs_bytes text)
 {
 	struct vs_survey survey = { 0 };
 	struct vs_error err;
@@ -59,28 +49,64 @@ static void read_fabric(const struct vs_tool_output *output, const char *path, s
 			vs_note_count(output, "adapters", survey.nodes[i].kind != VS_SURVEYED_SWITCH);
 		}
 		vs_note_count(output, "links", survey.link_count);
-		if (can_read_again)
-			check_fabric(output, path);
-		else
-			json_object_set_new(output->file->facts, "problem",
-					    json_string("its cables were not checked; save it to a file"));
+		note_fabric(output, &survey);
 	}
 	vs_survey_free(&survey);
 }
 
-/* In a folder with a folder for each device, that is its name. Otherwise the file's own must serve. */
-static const char *device_of(const struct vs_tool_output *output, const FTSENT *entry)
+/* Plain, or packed by gzip, xz, bzip2 or zstd. The text is the caller's to free in any case. */
+static enum vs_status unpack(const char *path, struct vs_loc loc, struct vs_bytes *text, struct vs_error *err)
 {
-	const char *name = entry->fts_level > 1 ? entry->fts_parent->fts_name : entry->fts_name;
+	struct archive *archive = vs_allocated(archive_read_new());
+	FILE *out = vs_allocated(open_memstream(&text->data, &text->size));
+	struct archive_entry *entry = NULL;
+	enum vs_status status = VS_OK;
+	char block[BLOCK];
+	size_t size = 0;
 
-	return vs_word_at(output, strrchr(name, '/') ? strrchr(name, '/') + 1 : name, "");
+	archive_read_support_filter_gzip(archive);
+	archive_read_support_filter_xz(archive);
+	archive_read_support_filter_bzip2(archive);
+	archive_read_support_filter_zstd(archive);
+	archive_read_support_format_raw(archive);
+	archive_read_support_format_empty(archive);
+	la_ssize_t got = archive_read_open_filename(archive, path, BLOCK);
+
+	if (got == ARCHIVE_OK && archive_read_next_header(archive, &entry) == ARCHIVE_OK)
+		while (size <= VS_LARGEST_INPUT && (got = archive_read_data(archive, block, BLOCK)) > 0) {
+			size += fwrite(block, 1, (size_t)got, out);
+			if (memchr(block, 0, (size_t)got))
+				break;
+		}
+	fclose(out);
+	if (got < 0)
+		status = vs_error_at(err, loc, "check its permissions, or copy it again", "it cannot be read: %s",
+				     archive_error_string(archive));
+	else if (size > VS_LARGEST_INPUT)
+		status = vs_error_at(err, loc, "split it", "it is past the limit of 1 GiB for text");
+	else if (memchr(text->data, 0, text->size))
+		status = vs_error_at(err, loc, "unpack it, or save it as UTF-8", "it is an archive, binary or UTF-16");
+	archive_read_free(archive);
+	return status;
+}
+
+static void name_host(struct vs_tool_output *output, const FTSENT *entry)
+{
+	char *path = vs_strdup(output->file->path);
+	char *slash = strrchr(path, '/');
+
+	if (slash)
+		*slash = 0;
+	const char *folder = !slash ? "" : strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+
+	vs_name_after_file(output, vs_word_at(output, slash ? slash + 1 : path, ""),
+			   vs_word_at(output, folder + strspn(folder, "."), ""), entry->fts_level > 1);
+	free(path);
 }
 
 static void read_file(struct vs_casefile *seen, const FTSENT *entry)
 {
-	struct vs_tool_output output = { .seen = seen };
-	bool is_regular = S_ISREG(entry->fts_statp->st_mode);
-
+	struct vs_tool_output output = { .seen = seen, .command = "" };
 	struct vs_case_file file = { vs_is_utf8(entry->fts_path) ? vs_arena_format(&seen->arena, "%s", entry->fts_path)
 								 : vs_word_at(&output, entry->fts_path, ""),
 				     .facts = vs_allocated(json_object()) };
@@ -88,17 +114,13 @@ static void read_file(struct vs_casefile *seen, const FTSENT *entry)
 	struct vs_error err;
 
 	output.file = &file;
-	output.host = device_of(&output, entry);
 	output.loc.source = file.path;
-	if (!is_regular || !vs_read_capture(&output, entry->fts_path)) {
-		if (vs_file_read(entry->fts_path, VS_LARGEST_INPUT, output.loc, &text, &err) != VS_OK) {
+	name_host(&output, entry);
+	if (!S_ISREG(entry->fts_statp->st_mode) || !vs_read_capture(&output, entry->fts_path)) {
+		if (unpack(entry->fts_path, output.loc, &text, &err) != VS_OK) {
 			note_problem(&output, &err);
-		} else if (memchr(text.data, 0, text.size)) {
-			json_object_set_new(
-				file.facts, "problem",
-				json_string("it is compressed, binary or UTF-16; unpack it, or save it as UTF-8"));
 		} else {
-			read_fabric(&output, entry->fts_path, text, is_regular);
+			read_fabric(&output, text);
 			vs_read_tool_output(&output, text);
 		}
 	}
@@ -123,24 +145,16 @@ enum vs_status vs_doctor_read(struct vs_casefile *seen, const char *path, struct
 		return vs_error_at(err, VS_NOWHERE, "check the name", "'%.300s' cannot be read: %s", path,
 				   strerror(errno));
 	for (const FTSENT *entry; status == VS_OK && (entry = fts_read(walk));) {
-		if (entry->fts_info == FTS_NS || entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
+		if (entry->fts_info == FTS_NS || entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR) {
 			status =
 				vs_error_at(err, VS_NOWHERE, "check its name and its permissions",
 					    "'%.300s' cannot be read: %s", entry->fts_path, strerror(entry->fts_errno));
-		else if (entry->fts_info == FTS_F || (entry->fts_info == FTS_DEFAULT && !entry->fts_level))
+		} else if (entry->fts_info == FTS_F || (entry->fts_info == FTS_DEFAULT && !entry->fts_level)) {
+			if (seen->on_file)
+				seen->on_file(seen->file_count);
 			read_file(seen, entry);
+		}
 	}
 	fts_close(walk);
 	return status;
-}
-
-void vs_casefile_free(struct vs_casefile *seen)
-{
-	for (size_t i = 0; i < seen->file_count; i++)
-		json_decref(seen->files[i].facts);
-	free(seen->files);
-	free(seen->ports);
-	free(seen->symptoms);
-	vs_findings_free(&seen->findings);
-	vs_arena_free(&seen->arena);
 }

@@ -52,6 +52,7 @@ enum vs_call {
 	VS_CALL_INTERFACE,    /* (an ioctl), data: struct ifreq */
 	VS_CALL_MOVE,	      /* data: a host. After an error, a struct vs_error */
 	VS_CALL_FAULT,	      /* data: YAML. Likewise */
+	VS_CALL_DUMP,	      /* data: a path from the root. Likewise */
 	VS_CALLS,
 };
 

@@ -1,8 +1,9 @@
-/* Who answers each call, and the two that are commands. */
+/* Who answers each call, and those that are commands. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "dump/dump.h"
 #include "exec/interfaces.h"
 #include "exec/special.h"
 #include "model/place.h"
@@ -57,6 +58,12 @@ static enum vs_status add_fault(struct vs_world *world, struct vs_thread *thread
 	return VS_OK;
 }
 
+static enum vs_status dump(struct vs_world *world, struct vs_thread *thread, const char *text, struct vs_error *err)
+{
+	(void)thread;
+	return vs_dump(world->sim, text, err);
+}
+
 static long answer_command(struct vs_world *world, struct vs_thread *thread)
 {
 	struct vs_slot *slot = thread->slot;
@@ -67,7 +74,9 @@ static long answer_command(struct vs_world *world, struct vs_thread *thread)
 	memcpy(text, slot->data, sizeof text);
 	text[sizeof text - 1] = 0;
 
-	enum vs_status status = (slot->call == VS_CALL_MOVE ? move : add_fault)(world, thread, text, &err);
+	enum vs_status status = (slot->call == VS_CALL_MOVE   ? move
+				 : slot->call == VS_CALL_DUMP ? dump
+							      : add_fault)(world, thread, text, &err);
 
 	memcpy(slot->data, &err, sizeof err);
 	return status;
@@ -94,6 +103,7 @@ long vs_answer(struct vs_world *world, struct vs_thread *thread)
 		[VS_CALL_INTERFACE] = vs_answer_interface,
 		[VS_CALL_MOVE] = answer_command,
 		[VS_CALL_FAULT] = answer_command,
+		[VS_CALL_DUMP] = answer_command,
 	};
 	uint32_t call = thread->slot->call;
 

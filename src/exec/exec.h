@@ -21,5 +21,6 @@ enum vs_status vs_exec(struct vs_sim *sim, const struct vs_exec_options *options
 bool vs_exec_is_inside(void);
 enum vs_status vs_exec_move_to(const char *host, struct vs_error *err);
 enum vs_status vs_exec_add_fault(const char *yaml, struct vs_error *err);
+enum vs_status vs_exec_dump(const char *folder, struct vs_error *err);
 /* Replaces this process by the command. Returns the status that a shell would give if it cannot, having said why. */
 int vs_exec_become(char **command);

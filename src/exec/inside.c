@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "exec/board.h"
 #include "exec/exec.h"
 
@@ -36,4 +37,16 @@ enum vs_status vs_exec_move_to(const char *host, struct vs_error *err)
 enum vs_status vs_exec_add_fault(const char *yaml, struct vs_error *err)
 {
 	return command(VS_CALL_FAULT, yaml, err);
+}
+
+/* The server has another working directory. */
+enum vs_status vs_exec_dump(const char *folder, struct vs_error *err)
+{
+	char *here = folder[0] == '/' ? NULL : get_current_dir_name();
+	char *path = vs_format("%s%s%s", here ? here : "", here ? "/" : "", folder);
+	enum vs_status status = command(VS_CALL_DUMP, path, err);
+
+	free(here);
+	free(path);
+	return status;
 }

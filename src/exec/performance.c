@@ -70,7 +70,7 @@ uint16_t vs_answer_performance(struct vs_subnet *subnet, struct vs_mad_place pla
 	if (port == VS_NO_PORT)
 		return 0;
 
-	struct vs_tally now = vs_port_tally(subnet->world, port);
+	struct vs_tally now = vs_port_tally(&subnet->world->sim->fabric, port, subnet->world->engine->now);
 	bool is_wide = attribute == IB_GSI_PORT_COUNTERS_EXT;
 
 	give_counters(is_wide ? wide : narrow, &now, &subnet->ports[port].at_reset[is_wide],

@@ -7,55 +7,12 @@
 #include "exec/subnet.h"
 
 enum {
-	/* The capabilities that a ConnectX shows. */
-	INFINIBAND_CAPABILITIES = 0x2651e848,
-	ETHERNET_CAPABILITIES = 0x04010000,
-	HOP_LIMIT = 64,
-	COUNTER_WORD = 4, /* bytes */
-	WAIT_TICK = 4 * VS_NS,
+	HOP_LIMIT = 64
 };
 
 bool vs_is_device(const struct vs_world *world, uint32_t nic)
 {
 	return vs_nic_of(world, nic)->device == vs_nic_of(world, nic)->index;
-}
-
-/* The fastest pair that does not exceed the rate. Four lanes come first, unless lanes is not 0. InfiniBand's older
- * speeds carry less than their names. */
-static void choose_lanes(struct vs_port_view *view, double gbps, uint32_t lanes)
-{
-	static const struct {
-		uint8_t lanes, code;
-	} widths[] = { { 4, 2 }, { 2, 16 }, { 1, 1 }, { 8, 4 }, { 12, 8 } };
-	static const struct {
-		double gbps, native_gbps;
-		uint8_t code;
-		const char *name;
-	} speeds[] = { { 2.5, 2, 1, "SDR" },  { 5, 4, 2, "DDR" },    { 10, 8, 4, "QDR" },     { 14, 13.6, 16, "FDR" },
-		       { 25, 25, 32, "EDR" }, { 50, 50, 64, "HDR" }, { 100, 100, 128, "NDR" } };
-	double best = 0;
-
-	gbps = VS_MAX(1.001 * gbps, speeds[0].gbps);
-	for (size_t i = 0; i < VS_COUNT(widths); i++) {
-		for (size_t j = 0; j < VS_COUNT(speeds); j++) {
-			double total = widths[i].lanes * (view->is_ethernet ? speeds[j].gbps : speeds[j].native_gbps);
-
-			if (total > gbps || total <= best || (lanes && widths[i].lanes != lanes))
-				continue;
-			best = total;
-			view->lanes = widths[i].lanes;
-			view->width_code = widths[i].code;
-			view->lane_gbps = speeds[j].gbps;
-			view->speed_code = speeds[j].code;
-			view->speed = speeds[j].name;
-		}
-	}
-}
-
-/* perftest chooses its inline size and its way of posting by this. */
-static uint32_t part_of(const char *model)
-{
-	return strcasecmp(model, "connectx-6") == 0 ? 4123 : strcasecmp(model, "connectx-8") == 0 ? 4131 : 4129;
 }
 
 static void add_management(struct vs_port_view *view, const struct vs_subnet *subnet, uint32_t port)
@@ -79,41 +36,18 @@ struct vs_port_view vs_port_view(const struct vs_world *world, uint32_t port)
 	const struct vs_graph *graph = &world->sim->graph;
 	const struct vs_fabric *fabric = &world->sim->fabric;
 	const struct vs_config *config = vs_port_config(graph, port);
-	double gbps = (double)vs_byte_time_at(1000000000) / (double)vs_fabric_port(fabric, port)->byte_time;
-	struct vs_port_view view = { .is_ethernet = (config->protocol == VS_ROCE) != config->nic.has_wrong_link_type,
-				     .part = part_of(config->nic.model) };
+	struct vs_port_view view = { .is_ethernet = vs_shows_ethernet(config),
+				     .part = vs_part_number(config),
+				     .lanes = vs_port_lanes(graph, port, vs_port_gbps(fabric, port)) };
 
 	for (uint32_t further = 0; further < config->host.ports_per_nic; further++)
 		view.is_up |= !vs_port_is_down(vs_fabric_port(fabric, vs_port_in_bond(graph, port, further)));
 	view.state = view.is_up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN;
-	view.capabilities = view.is_ethernet ? ETHERNET_CAPABILITIES : INFINIBAND_CAPABILITIES;
+	view.capabilities = view.is_ethernet ? VS_ETHERNET_CAPABILITIES : VS_INFINIBAND_CAPABILITIES;
 	if (world->subnet && !view.is_ethernet)
 		add_management(&view, world->subnet, port);
 	view.physical_state = view.state != IBV_PORT_DOWN ? VS_LINK_UP : view.is_ethernet ? VS_DISABLED : VS_POLLING;
-	choose_lanes(&view, gbps, graph->real ? graph->real->ports[port].lanes : 0);
-	if (!view.lanes)
-		choose_lanes(&view, gbps, 0);
 	return view;
-}
-
-struct vs_tally vs_port_tally(const struct vs_world *world, uint32_t port)
-{
-	const struct vs_port *here = vs_fabric_port(&world->sim->fabric, port);
-	struct vs_counters own = vs_port_counters(here, world->engine->now);
-	struct vs_counters far = vs_fabric_port(&world->sim->fabric, vs_far_port(&world->sim->graph, port))->counters;
-	uint64_t discarded = own.down_drops + own.stall_drops;
-
-	return (struct vs_tally){ {
-		[VS_WORDS_OUT] = own.tx_bytes / COUNTER_WORD,
-		[VS_WORDS_IN] = far.tx_bytes / COUNTER_WORD,
-		[VS_PACKETS_OUT] = own.tx_frames,
-		[VS_PACKETS_IN] = far.tx_frames - far.link_errors,
-		[VS_WAIT_TICKS] = own.blocked_ps / WAIT_TICK,
-		[VS_DISCARDED] = discarded,
-		[VS_UNROUTABLE] = vs_is_nic(&world->sim->graph, port) ? 0 : own.drops - discarded - own.link_errors,
-		[VS_DAMAGED] = far.link_errors,
-		[VS_TIMES_DOWN] = (vs_port_link_changes(here) + 1) / 2,
-	} };
 }
 
 bool vs_gid_kind(const struct vs_world *world, uint32_t nic, uint32_t index, enum vs_network *network)

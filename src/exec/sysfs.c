@@ -103,7 +103,7 @@ static void put_counters(struct writer *writer)
 	const struct vs_nic *nic = vs_nic_of(world, writer->nic);
 	const struct vs_host *host = vs_host_of(world, writer->nic);
 	struct vs_counters own = vs_port_counters(&nic->port, world->engine->now);
-	struct vs_tally tally = vs_port_tally(world, writer->nic);
+	struct vs_tally tally = vs_port_tally(&world->sim->fabric, writer->nic, world->engine->now);
 	uint64_t marks = 0;
 
 	for (uint32_t slot = 0; slot < host->qp_count; slot++)
@@ -129,7 +129,7 @@ static void put_live(struct writer *writer)
 	static const char *const states[] = { "NOP", "DOWN", "INIT", "ARMED", "ACTIVE" };
 	static const char *const physical_states[] = { [VS_POLLING] = "Polling", "Disabled", [VS_LINK_UP] = "LinkUp" };
 	struct vs_port_view view = vs_port_view(writer->world, writer->nic);
-	double gbps = view.lanes * view.lane_gbps;
+	double gbps = view.lanes.count * view.lanes.gbps;
 
 	go_to(writer, "sys/class/infiniband/mlx5_%u/ports/1", vs_nic_of(writer->world, writer->nic)->index);
 	put(writer, "state", "%d: %s\n", view.state, states[view.state]);
@@ -138,7 +138,7 @@ static void put_live(struct writer *writer)
 	put(writer, "sm_lid", "0x%x\n", view.manager_lid);
 	put_count(writer, "lid_mask_count", view.lmc);
 	put(writer, "cap_mask", "0x%08x\n", view.capabilities);
-	put(writer, "rate", "%g Gb/sec (%uX %s)\n", gbps, view.lanes, view.speed);
+	put(writer, "rate", "%g Gb/sec (%uX %s)\n", gbps, view.lanes.count, view.lanes.speed);
 	put_counters(writer);
 	go_to(writer, "sys/class/net/%s", vs_interface_of(writer->world, writer->nic).name);
 	put(writer, "operstate", view.is_up ? "up\n" : "down\n");

@@ -277,6 +277,7 @@ static enum vs_status read_line(void *context, const char *line, struct vs_loc l
 
 	reading->loc = loc;
 	reading->err = err;
+	line += strspn(line, " \t");
 	if (line[0] == '[' && reading->current != NO_NODE)
 		return read_port(reading, line);
 	read_node(reading, line);

@@ -27,7 +27,7 @@ static const char *clean(char *line)
 	const char *start = line;
 
 	vs_take_text(&start, BYTE_ORDER_MARK);
-	return start + strspn(start, BLANKS "\r");
+	return start + strspn(start, "\r");
 }
 
 enum vs_status vs_lines_read(const char *path, struct vs_bytes text, vs_line_reader *read, void *context,

@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 
-/* line has no blanks at either end, and no colour codes. */
+/* line has no blanks at its end, and no colour codes. */
 typedef enum vs_status vs_line_reader(void *context, const char *line, struct vs_loc loc, struct vs_error *err);
 
 enum vs_status vs_lines_read(const char *path, struct vs_bytes text, vs_line_reader *read, void *context,

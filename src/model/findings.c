@@ -23,6 +23,7 @@ const struct vs_finding_info vs_finding_table[VS_FINDING_CODES] = {
 	{ "deadlock", VS_ERROR, "Buffers wait on each other, or a job waits for packets that nothing will send again" },
 	{ "pause-storm", VS_ERROR, "A device pauses its neighbours without cause" },
 	{ "victim-flow", VS_WARNING, "A flow was held up by congestion that is not on its path" },
+	{ "congestion", VS_NOTE, "Real counters show pauses, marks or CNPs, as those of a busy fabric do" },
 	{ "ecmp-collision", VS_NOTE, "Fixed routes put several connections on one cable while others had room" },
 	{ "miscabled", VS_WARNING, "A cable leads to another device than planned, or than those of its likes" },
 	{ "degraded-link", VS_WARNING, "A cable runs below its rate, or is missing" },
@@ -41,7 +42,9 @@ const struct vs_finding_info vs_finding_table[VS_FINDING_CODES] = {
 	{ "pcie-limit", VS_WARNING, "A NIC's PCIe link is slower than its port; a note if only than its ports together" },
 	{ "numa-remote", VS_WARNING, "A NIC is on the other socket from its GPU" },
 	{ "socket-fallback", VS_WARNING, "NCCL uses TCP, and not RDMA" },
-	{ "version-mismatch", VS_WARNING, "NICs of one kind differ in their firmware" },
+	{ "below-expected", VS_WARNING, "A real benchmark gave much less than its hardware should" },
+	{ "slow-node", VS_WARNING, "Every pairwise result of one host is slow" },
+	{ "version-mismatch", VS_WARNING, "Hosts differ in their driver, or NICs of one kind in their firmware or its options" },
 	{ "env-ignored", VS_NOTE, "A job's env has variables that the model does not honour for it" },
 };
 /* clang-format on */
@@ -70,7 +73,17 @@ struct vs_finding *vs_findings_add(struct vs_findings *findings, enum vs_finding
 	return &findings->items[findings->count - 1];
 }
 
+static size_t mildness(const struct vs_finding *finding)
+{
+	return VS_ERROR - finding->severity;
+}
+
 void vs_findings_close(struct vs_findings *findings)
+{
+	vs_findings_close_by(findings, mildness);
+}
+
+void vs_findings_close_by(struct vs_findings *findings, size_t (*rank_of)(const struct vs_finding *finding))
 {
 	for (size_t i = 0; i < findings->count; i++) {
 		struct vs_finding finding = findings->items[i];
@@ -80,7 +93,7 @@ void vs_findings_close(struct vs_findings *findings)
 			finding.message = vs_format("%s (and %zu more like it)", finding.message, finding.alike);
 			free(findings->items[i].message);
 		}
-		for (; hole && findings->items[hole - 1].severity < finding.severity; hole--)
+		for (; hole && rank_of(&findings->items[hole - 1]) > rank_of(&finding); hole--)
 			findings->items[hole] = findings->items[hole - 1];
 		findings->items[hole] = finding;
 	}

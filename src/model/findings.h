@@ -23,6 +23,7 @@ enum vs_finding_code {
 	VS_DEADLOCK,
 	VS_PAUSE_STORM,
 	VS_VICTIM_FLOW,
+	VS_CONGESTED,
 	VS_ECMP_COLLISION,
 	VS_MISCABLED,
 	VS_DEGRADED_LINK,
@@ -41,6 +42,8 @@ enum vs_finding_code {
 	VS_PCIE_LIMIT,
 	VS_NUMA_IS_REMOTE,
 	VS_SOCKET_FALLBACK,
+	VS_BELOW_EXPECTED,
+	VS_SLOW_NODE,
 	VS_VERSION_MISMATCH,
 	VS_ENV_IGNORED,
 	VS_FINDING_CODES,
@@ -76,5 +79,7 @@ struct vs_finding *vs_findings_add(struct vs_findings *findings, enum vs_finding
 				   const char *where, char *message, const char *remedy);
 /* Puts the worst first, and says in each message how many are alike. */
 void vs_findings_close(struct vs_findings *findings);
+/* The same, with the lowest rank first. */
+void vs_findings_close_by(struct vs_findings *findings, size_t (*rank_of)(const struct vs_finding *finding));
 bool vs_findings_have_error(const struct vs_findings *findings);
 void vs_findings_free(struct vs_findings *findings);

@@ -1,10 +1,15 @@
 /* What doctor read and found, as text and as JSON. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "report/json.h"
 #include "report/report.h"
 #include "report/text.h"
+
+enum {
+	MOST_LISTED = 200
+};
 
 static const char *kind_of(const struct vs_case_file *file)
 {
@@ -14,12 +19,16 @@ static const char *kind_of(const struct vs_case_file *file)
 enum vs_status vs_casefile_write_json(const struct vs_casefile *seen, FILE *out, struct vs_error *err)
 {
 	json_t *files = json_array();
+	json_t *next = json_array();
 
 	for (const struct vs_case_file *file = seen->files; file < seen->files + seen->file_count; file++)
 		vs_json_append(files, json_pack("{ss ss sO}", "path", file->path, "kind", kind_of(file), "facts",
 						file->facts));
-	return vs_json_write(json_pack("{si so so}", "format", VS_JSON_FORMAT, "files", files, "findings",
-				       vs_findings_json(&seen->findings)),
+	for (size_t i = 0; i < seen->question_count; i++)
+		vs_json_append(next, json_pack("{ss ss}", "command", seen->questions[i].command, "settles",
+					       seen->questions[i].settles));
+	return vs_json_write(json_pack("{si so so so ss*}", "format", VS_JSON_FORMAT, "files", files, "findings",
+				       vs_findings_json(&seen->findings), "next", next, "unchecked", seen->unchecked),
 			     out, err);
 }
 
@@ -34,8 +43,11 @@ static void print_file(const struct vs_case_file *file, FILE *out)
 	json_object_foreach(file->facts, name, value)
 	{
 		if (json_is_string(value)) {
-			fputs("; ", out);
+			fprintf(out, strcmp(name, "problem") == 0 ? "; " : ", %s ", name);
 			vs_put_printable(json_string_value(value), out);
+		} else if (json_is_array(value)) {
+			fprintf(out, ", %s ", name);
+			json_dumpf(value, out, JSON_COMPACT);
 		} else {
 			fprintf(out, ", %s %.*g", name, json_is_integer(value) ? 17 : 6, json_number_value(value));
 		}
@@ -48,13 +60,23 @@ enum vs_status vs_casefile_write_text(const struct vs_casefile *seen, FILE *out,
 	size_t unknown = 0;
 
 	for (const struct vs_case_file *file = seen->files; file < seen->files + seen->file_count; file++) {
-		print_file(file, out);
+		if (seen->file_count <= MOST_LISTED || !file->kind || json_object_get(file->facts, "problem"))
+			print_file(file, out);
 		unknown += !file->kind;
 	}
+	if (seen->file_count > MOST_LISTED)
+		fprintf(out, "# %zu files were understood; --json lists them.\n", seen->file_count - unknown);
 	fputc('\n', out);
 	vs_print_findings(&seen->findings, out);
 	if (!seen->findings.count && unknown < seen->file_count)
 		fputs("# No fault shows in what was understood.\n", out);
+	if (seen->unchecked) {
+		fputs("# The fabric could not be judged as a whole: ", out);
+		vs_put_printable(seen->unchecked, out);
+		fputc('\n', out);
+	}
+	for (size_t i = 0; i < seen->question_count; i++)
+		fprintf(out, "# Next: %s, to settle %s.\n", seen->questions[i].command, seen->questions[i].settles);
 	if (unknown)
 		fprintf(out, "# Nothing is known of the %zu file%s not understood.\n", unknown,
 			unknown == 1 ? " that was" : "s that were");

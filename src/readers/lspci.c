@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/tool_output.h"
+#include "readers/tool_output.h"
 
 struct link {
 	double speed;
@@ -31,6 +31,22 @@ static bool is_heading(const char *line)
 	       line[length + 2] == ' ';
 }
 
+static void note_link(const struct state *state, const struct vs_tool_output *output, struct link link)
+{
+	bool has_domain = strlen(state->nic) > strlen("18:00.0");
+	struct vs_seen_place *nic =
+		vs_here(output, VS_SEEN_HOST,
+			vs_arena_format(&output->seen->arena, "%s%s", has_domain ? "" : "0000:", state->nic));
+
+	for (int generation = 3; generation <= 6; generation++)
+		if (link.speed == 1 << generation && link.width <= 32 && !(link.width & (link.width - 1)))
+			vs_note(output, nic, "host.pcie", VS_OBSERVED, "gen%dx%d", generation, (int)link.width);
+	if (link.speed < state->capable.speed || link.width < state->capable.width)
+		vs_note_symptom(output, VS_SLOW_PCIE, nic, "%g GT/s x%llu, and could be %g GT/s x%llu", link.speed,
+				(unsigned long long)link.width, state->capable.speed,
+				(unsigned long long)state->capable.width);
+}
+
 static void read_line(void *memory, struct vs_tool_output *output, const char *at)
 {
 	struct state *state = memory;
@@ -46,15 +62,9 @@ static void read_line(void *memory, struct vs_tool_output *output, const char *a
 	} else if (state->nic && vs_take_text(&at, "LnkSta:") && read_link(at, &link) && link.width) {
 		vs_note_count(output, "nics", 1);
 		/* A narrower device is a management port. */
-		if (state->capable.width >= 4 &&
-		    (link.speed < state->capable.speed || link.width < state->capable.width))
-			vs_note_symptom(output, VS_SLOW_PCIE,
-					vs_arena_format(&output->seen->arena, "%s/%s", output->host, state->nic), 0,
-					vs_arena_format(&output->seen->arena,
-							"%g GT/s x%llu, and could be %g GT/s x%llu", link.speed,
-							(unsigned long long)link.width, state->capable.speed,
-							(unsigned long long)state->capable.width));
+		if (state->capable.width >= 4)
+			note_link(state, output, link);
 	}
 }
 
-const struct vs_tool_reader vs_lspci_reader = { sizeof(struct state), read_line };
+const struct vs_tool_reader vs_lspci_reader = { sizeof(struct state), .read_line = read_line };

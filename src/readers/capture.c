@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "base/random.h"
-#include "formats/tool_output.h"
+#include "readers/tool_output.h"
 #include "wire/frame.h"
 #include "wire/frame_numbers.h"
 
@@ -25,13 +25,16 @@ enum count {
 	CNPS,
 	PAUSE_FRAMES,
 	CUT_FRAMES,
+	GAPS,
+	MARKED,
 	COUNTS
 };
 
 struct census {
 	uint64_t counts[COUNTS];
 	uint64_t first_frame[COUNTS];
-	struct vs_map highest_psns; /* by queue pair, with a bit above them set */
+	uint64_t versions, dscps, priorities; /* sets, of frames other than CNPs */
+	struct vs_map highest_psns; /* by queue pair, with a bit above them set, and the next if a read has it */
 };
 
 static void count(struct census *census, enum count what, bool is_so)
@@ -40,13 +43,14 @@ static void count(struct census *census, enum count what, bool is_so)
 		census->first_frame[what] = census->counts[FRAMES];
 }
 
-static bool was_seen(struct census *census, const struct vs_frame *frame)
+static void follow_sequence(struct census *census, const struct vs_frame *frame, enum vs_role role)
 {
 	static const enum vs_field naming[] = { VS_LRH_SLID, VS_LRH_DLID,    VS_IP_SRC,	 VS_IP_DST,
 						VS_IP6_SRC,  VS_IP6_SRC + 1, VS_IP6_DST, VS_IP6_DST + 1,
 						VS_GRH_SRC,  VS_GRH_SRC + 1, VS_GRH_DST, VS_GRH_DST + 1,
 						VS_BTH_QPN };
-	uint64_t psn = frame->fields[VS_BTH_PSN] | (VS_PSN_MASK + 1ULL);
+	const uint64_t of_read = 2 * (VS_PSN_MASK + 1ULL);
+	uint64_t psn = frame->fields[VS_BTH_PSN] | (VS_PSN_MASK + 1ULL) | (role == VS_ROLE_READ ? of_read : 0);
 	uint64_t key = 0;
 
 	for (size_t i = 0; i < VS_COUNT(naming); i++)
@@ -54,10 +58,28 @@ static bool was_seen(struct census *census, const struct vs_frame *frame)
 
 	uint64_t highest = vs_map_get(&census->highest_psns, key);
 
-	if (highest && ((highest - psn) & VS_PSN_MASK) < VS_PSN_WINDOW)
-		return true;
+	bool was_seen = highest && ((highest - psn) & VS_PSN_MASK) < VS_PSN_WINDOW;
+
+	count(census, RETRANSMITS, was_seen);
+	if (was_seen)
+		return;
+	/* A read takes a number for each packet of its answer. */
+	count(census, GAPS, highest && !(highest & of_read) && ((psn - highest) & VS_PSN_MASK) > 1);
 	vs_map_add(&census->highest_psns, key, psn - highest);
-	return false;
+}
+
+static void count_marks(struct census *census, const struct vs_frame *frame)
+{
+	bool is_ipv4 = vs_frame_has(frame, VS_IPV4);
+	bool is_version_2 = vs_frame_has(frame, VS_UDP);
+
+	census->versions |= 2U << is_version_2;
+	if (is_version_2) {
+		census->dscps |= 1ULL << frame->fields[is_ipv4 ? VS_IP_DSCP : VS_IP6_DSCP];
+		count(census, MARKED, frame->fields[is_ipv4 ? VS_IP_ECN : VS_IP6_ECN] == VS_ECN_MASK);
+	}
+	if (vs_frame_has(frame, VS_VLAN))
+		census->priorities |= 1ULL << frame->fields[VS_VLAN_PCP];
 }
 
 static void count_rdma(struct census *census, struct vs_frame *frame)
@@ -72,7 +94,9 @@ static void count_rdma(struct census *census, struct vs_frame *frame)
 	count(census, NAKS,
 	      vs_frame_has(frame, VS_AETH) && (frame->fields[VS_AETH_SYNDROME] & VS_SYNDROME_KIND) == VS_SYNDROME_NAK);
 	if ((opcode & VS_SERVICE_MASK) == VS_RC && role >= VS_ROLE_SEND && role <= VS_ROLE_ATOMIC)
-		count(census, RETRANSMITS, was_seen(census, frame));
+		follow_sequence(census, frame, role);
+	if (vs_frame_has(frame, VS_ETHERNET) && role != VS_ROLE_NOTIFICATION)
+		count_marks(census, frame);
 	vs_frame_encode(frame, again);
 	count(census, BAD_ICRC, frame->fields[VS_ICRC_VALUE] != icrc);
 }
@@ -113,20 +137,28 @@ static void count_frame(struct census *census, int link_type, const struct pcap_
 
 static void report(struct vs_tool_output *output, const struct census *census)
 {
-	static const char *const names[COUNTS] = { "frames",   "rdma_frames", "naks",	      "retransmits",
-						   "bad_icrc", "cnps",	      "pause_frames", "cut_frames" };
+	static const char *const names[COUNTS] = { "frames", "rdma_frames",  "naks",	   "retransmits", "bad_icrc",
+						   "cnps",   "pause_frames", "cut_frames", "gaps",	  "ecn_marks" };
 
 	vs_recognise(output, "capture");
 	for (enum count what = FRAMES; what < COUNTS; what++) {
 		vs_note_count(output, names[what], census->counts[what]);
 		if (census->counts[what] && (what == RETRANSMITS || what == BAD_ICRC))
-			vs_note_symptom(output, what == BAD_ICRC ? VS_WRONG_ICRC : VS_SENT_AGAIN, output->host, 0,
-					vs_arena_format(&output->seen->arena,
-							"%llu of %llu RDMA frames, from frame %llu on",
-							(unsigned long long)census->counts[what],
-							(unsigned long long)census->counts[RDMA_FRAMES],
-							(unsigned long long)census->first_frame[what]));
+			vs_note_symptom(output, what == BAD_ICRC ? VS_WRONG_ICRC : VS_SENT_AGAIN,
+					vs_here(output, VS_SOME_DEVICE, NULL),
+					"%llu of %llu RDMA frames, from frame %llu on",
+					(unsigned long long)census->counts[what],
+					(unsigned long long)census->counts[RDMA_FRAMES],
+					(unsigned long long)census->first_frame[what]);
 	}
+	if (!census->versions)
+		return;
+	vs_note_set(output, "roce_versions", census->versions);
+	vs_note_set(output, "dscps", census->dscps);
+	vs_note_set(output, "priorities", census->priorities);
+	if (__builtin_popcountll(census->dscps) == 1)
+		vs_note(output, vs_here(output, VS_SOME_DEVICE, NULL), "nic.dscp", VS_OBSERVED, "%d",
+			__builtin_ctzll(census->dscps));
 }
 
 bool vs_read_capture(struct vs_tool_output *output, const char *path)
