@@ -50,6 +50,7 @@ on_ethernet() {
 	loop '' '' 'switch.pfc.priorities=[]' 'nic.pfc.priorities=[]' nic.recovery=selective
 	loop '' '' host.ports_per_nic=2 host.bond=true link.rate=200G seed=7
 	loop lossy-priority "$host" "devices={$host: {nic: {dscp: 0}}}"
+	loop lossy-priority h0 nic.dscp=0
 	loop lossy-priority "$spine" "devices={$spine: {switch: {dscp_map: {26: 1}}}}"
 	loop pfc-mismatch "$host" "devices={$host: {nic: {pfc: {priorities: [4]}}}}"
 	loop pfc-mismatch "$leaf" "devices={$port: {switch: {pfc: {priorities: [4]}}}}"
@@ -64,6 +65,7 @@ on_ethernet() {
 	loop unreachable "$host" "devices={$host: {nic: {vlan: 7}}}"
 	loop pause-storm "$host" "faults=[{device: $host, pause_storm: true}]"
 	loop pause-storm "$spine" "faults=[{device: $spine, pause_storm: true}]"
+	loop pause-storm "$leaf" "faults=[{device: $leaf, pause_storm: true}]"
 }
 
 for seed in $(seq "${LOOP_SEEDS:-1}"); do
@@ -80,4 +82,13 @@ for seed in $(seq "${LOOP_SEEDS:-1}"); do
 			on_ethernet
 		fi
 	done
+done
+
+jobs='jobs=[{collective: all_reduce, size: 4MiB}]'
+rails=('topology={kind: rail, hosts: 4, hosts_per_leaf: 2}' 'host={model: dgx-h100, nics: 8}')
+for fabric in infiniband/qm9700 roce/sn5600; do
+	protocol=${fabric%/*} model=${fabric#*/}
+	loop '' '' "${rails[@]}"
+	loop miscabled h2 "${rails[@]}" 'faults=[{swap: [h2/mlx5_1, h2/mlx5_2]}]'
+	loop numa-remote h3 "${rails[@]}" 'devices={h3/mlx5_5: {host: {numa: remote}}}'
 done

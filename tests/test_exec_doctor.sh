@@ -23,7 +23,7 @@ for form in '' -l; do
 done
 finds ibnetdiscover 'miscabled h5/mlx5_1' rails.yaml --set 'faults=[{swap: [h5/mlx5_1, h5/mlx5_2]}]'
 finds 'ibnetdiscover -p' 'degraded-link leaf1/6' rails.yaml --set 'faults=[{link: h5/mlx5_1, rate: 100G}]'
-finds "$write; ibqueryerrors" 'link-errors h1 mlx5_0/1' --set 'faults=[{link: h1, loss: 0.01}]'
+finds "$write; ibqueryerrors" 'link-errors h1/mlx5_0' --set 'faults=[{link: h1, loss: 0.01}]'
 finds "(sleep 1.001; verbsim fault '{link: h1, down: true}') & $write" 'retry-exceeded said' --set link.rate=10G
 finds "ibstat; ibnetdiscover; $write; perfquery; ibqueryerrors" ' ' rails.yaml
 expect_json out '.files[0].facts | .ports == 4 and .adapters == 32 and .peak_gbps > 385 and .peak_gbps < 397.5'
@@ -35,6 +35,12 @@ expect_json second ".files[0].facts == $(jq .files[0].facts out)"
 mkdir cuts
 for size in $(seq 1 211 "$(wc -c <said)"); do head -c "$size" said >"cuts/$size"; done
 expect_status 0 verbsim doctor cuts
+
+inside rails.yaml -- sh -c "verbsim dump before; verbsim fault '{link: h2/mlx5_1, rate: 100G}'; mkdir below; cd below; verbsim dump after" </dev/null
+expect_status 0 verbsim doctor before --json -
+expect_json out '.findings == []'
+expect_status 0 verbsim doctor below/after --json -
+expect_json out '.findings[0] | .code == "degraded-link" and .where == "h2/mlx5_1"'
 
 for protocol in roce infiniband; do
 	verbsim run one-flow --set "protocol=$protocol" --set jobs.0.flows.0.bytes=2MB --set 'faults=[{link: h1, loss: 0.01}]' \

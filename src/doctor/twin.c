@@ -39,11 +39,13 @@ static bool has_cable(const struct vs_twin *twin, const struct vs_seen_place *de
 	return false;
 }
 
+static bool is_surveyed(const struct vs_twin *twin)
+{
+	return vs_own_setting(&twin->seen->fabrics[twin->protocol], VS_SEEN_SURVEY_PATH);
+}
+
 static void add_known_cables(struct vs_twin *twin)
 {
-	bool is_surveyed = twin->protocol == VS_INFINIBAND &&
-			   vs_own_setting(&twin->seen->fabrics[VS_INFINIBAND], VS_SEEN_SURVEY_PATH);
-
 	for (VS_EACH_PLACE(twin->seen, port)) {
 		struct vs_seen_place *peer = vs_peer_of(port);
 
@@ -52,10 +54,10 @@ static void add_known_cables(struct vs_twin *twin)
 		bool is_first = vs_is_on_switch(port) == vs_is_on_switch(peer) ? vs_named_end(port) == port
 									       : vs_is_on_switch(peer);
 
-		add_cable(twin,
-			  (struct vs_twin_cable){ { is_first ? port : peer, is_first ? peer : port },
-						  .is_down = !port->cable.to && (is_surveyed || vs_is_seen_down(port) ||
-										 vs_is_seen_down(peer)) });
+		add_cable(twin, (struct vs_twin_cable){ { is_first ? port : peer, is_first ? peer : port },
+							.is_down = !port->cable.to &&
+								   (is_surveyed(twin) || vs_is_seen_down(port) ||
+								    vs_is_seen_down(peer)) });
 	}
 }
 
@@ -220,7 +222,9 @@ void vs_twin_build(struct vs_twin *twin, struct vs_casefile *seen, enum vs_proto
 {
 	*twin = (struct vs_twin){ seen, .protocol = protocol };
 	add_known_cables(twin);
-	join_the_rest(twin);
+	/* A survey has it all. */
+	if (!is_surveyed(twin))
+		join_the_rest(twin);
 	list_members(twin);
 	vs_twin_vote(twin);
 }

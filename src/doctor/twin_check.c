@@ -42,6 +42,13 @@ static const struct vs_seen_place *first_port(const struct vs_twin *twin, const 
 	return place;
 }
 
+static bool is_usual(const struct vs_twin *twin, const struct vs_seen *setting)
+{
+	const struct vs_seen *usual = *vs_twin_usual(twin, setting->key);
+
+	return usual && strcmp(usual->text, setting->text) == 0;
+}
+
 /* One that is unlike most, or else the first that a file gives. */
 static const struct vs_seen *cause_at(const struct vs_twin *twin, const struct vs_seen_place *port,
 				      enum vs_finding_code code)
@@ -50,9 +57,8 @@ static const struct vs_seen *cause_at(const struct vs_twin *twin, const struct v
 
 	for (size_t i = 0; i < MOST_KEYS && causes[code][i]; i++) {
 		const struct vs_seen *setting = vs_setting(port, causes[code][i]);
-		const struct vs_seen *usual = *vs_twin_usual(twin, causes[code][i]);
 
-		if (setting && (!usual || strcmp(usual->text, setting->text) != 0))
+		if (setting && !is_usual(twin, setting))
 			return setting;
 		first = first ? first : setting;
 	}
@@ -82,7 +88,9 @@ static void take_setting(const struct examination *exam, const struct vs_finding
 
 	if (!own && !(other && is_of_cable))
 		return;
-	if (!own) {
+	/* Where the switches agree on a lossless priority, it is the marks that miss it. */
+	if (!own ||
+	    (found->code == VS_LOSSY_PRIORITY && other && strcmp(other->key, "nic.dscp") == 0 && is_usual(twin, own))) {
 		own = other;
 		place = far;
 	}

@@ -166,8 +166,7 @@ void vs_print_ethtool(const struct vs_printout *at)
 		if (is_second)
 			vs_prompt(at, "sleep 1");
 		for (VS_EACH_CABLED(at, nic))
-			if (vs_shows_ethernet(vs_port_config(at->graph, nic)))
-				put_ethtool(at, nic, vs_read_port(at, nic, is_second));
+			put_ethtool(at, nic, vs_read_port(at, nic, is_second));
 	}
 }
 

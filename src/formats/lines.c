@@ -8,6 +8,7 @@
 #include "base/memory.h"
 
 #define BLANKS " \t"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const char *clean(char *line)
@@ -15,10 +16,14 @@ static const char *clean(char *line)
 	char *kept = line;
 
 	for (const char *at = line; *at; at += *at != 0) {
-		if (at[0] == '\033' && at[1] == '[')
+		if (at[0] == '\033' && at[1] == '[') {
 			at += 2 + strspn(at + 2, "0123456789;?");
-		else
+		} else if (at[0] == NO_BREAK_SPACE[0] && at[1] == NO_BREAK_SPACE[1]) {
+			*kept++ = ' ';
+			at++;
+		} else {
 			*kept++ = *at;
+		}
 	}
 	while (kept > line && isspace((unsigned char)kept[-1]))
 		kept--;

@@ -140,6 +140,11 @@ static void read_line(void *memory, struct vs_tool_output *output, const char *l
 	struct state *state = memory;
 	struct vs_words words;
 
+	/* As a chat or a ticket quotes it. */
+	if (strncmp(line, "```", 3) == 0) {
+		finish(state, output);
+		*state = (struct state){ 0 };
+	}
 	if (!state->gathering &&
 	    (vs_match(line, "{$", &words) || vs_match(line, "{ \"", &words) || vs_match(line, "- set:", &words) ||
 	     vs_match(line, "- header:", &words) ||

@@ -132,7 +132,8 @@ static void read_length(const struct vs_tool_output *output, const char *metres)
 			: vs_subject_of(output, VS_SOME_DEVICE, strstr(output->command, "ethtool") ? "-m " : "-d ");
 
 	vs_recognise(output, "transceiver");
-	vs_note(output, port, VS_SEEN_METRES, VS_OBSERVED, "%s", metres);
+	/* An optic has no copper, and does not know its fibre. */
+	vs_note(output, port, VS_SEEN_METRES, strcmp(metres, "0") ? VS_OBSERVED : VS_IMPLIED, "%s", metres);
 }
 
 static void read_line(void *memory, struct vs_tool_output *output, const char *line)
@@ -156,7 +157,8 @@ static void read_line(void *memory, struct vs_tool_output *output, const char *l
 		state->is_nvue_table = strstr(line, "Remote Host");
 		state->is_sonic_table = false;
 	} else if (vs_match(line, "Transfer Distance [m] : %", &words) ||
-		   vs_match(line, "Length (Copper or Active cable) : %m", &words)) {
+		   vs_match(line, "Length (Copper or Active cable) : %m", &words) ||
+		   vs_match(line, "Length (Copper) : %m", &words)) {
 		read_length(output, words.at[0]);
 	} else if (state->port) {
 		read_record(state, output, line);

@@ -8,7 +8,7 @@
 #include "report/text.h"
 
 enum {
-	MOST_LISTED = 200
+	MOST_LISTED = 60
 };
 
 static const char *kind_of(const struct vs_case_file *file)
