@@ -35,12 +35,19 @@ if(NOT CSV_LIBRARY)
   message(FATAL_ERROR "libcsv is missing: install libcsv-dev, or run 'make demo', which does")
 endif()
 
-file(GLOB embedded CONFIGURE_DEPENDS examples/*.yaml models/*/*.yaml)
+find_file(CHART_LIBRARY chart.min.js PATHS /usr/share/javascript/chart.js DOC "Chart.js 3, which reports are drawn with")
+if(NOT CHART_LIBRARY)
+  message(FATAL_ERROR "Chart.js is missing: install libjs-chart.js, or run 'make demo', which does")
+endif()
+find_package(Threads REQUIRED)
+
+file(GLOB embedded CONFIGURE_DEPENDS examples/*.yaml models/*/*.yaml src/report/page/*)
 add_custom_command(
   OUTPUT embedded_files.c
-  COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR} -DOUTPUT=embedded_files.c -P
+  COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR} -DCHART_LIBRARY=${CHART_LIBRARY}
+          -DOUTPUT=embedded_files.c -P
           ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${embedded} cmake/embed.cmake
+  DEPENDS ${embedded} ${CHART_LIBRARY} cmake/embed.cmake
   VERBATIM)
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
@@ -52,7 +59,7 @@ add_library(core OBJECT ${library_sources} embedded_files.c)
 target_include_directories(core PUBLIC include src)
 target_compile_definitions(core PRIVATE VS_VERSION="${PROJECT_VERSION}")
 target_compile_options(core PRIVATE ${warnings})
-target_link_libraries(core PUBLIC PkgConfig::DEPENDENCIES ${CSV_LIBRARY} ${CMAKE_DL_LIBS} m)
+target_link_libraries(core PUBLIC PkgConfig::DEPENDENCIES ${CSV_LIBRARY} ${CMAKE_DL_LIBS} Threads::Threads m)
 
 # The program holds its own copy of the library, so it runs from wherever it is put.
 add_executable(verbsim ${cli_sources} src/exec/shim_bytes.S)
@@ -89,6 +96,10 @@ install(TARGETS verbsim library)
 install(DIRECTORY include/verbsim TYPE INCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/verbsim.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(FILES README.md LICENSE TYPE DOC)
+install(FILES docs/verbsim.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES tools/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME verbsim)
+add_custom_command(TARGET verbsim POST_BUILD COMMAND verbsim schema > scenario.schema.json)
+install(FILES ${PROJECT_BINARY_DIR}/scenario.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/verbsim)
 install(DIRECTORY docs examples models TYPE DOC)
 
 set(CPACK_GENERATOR DEB)

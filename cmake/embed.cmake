@@ -1,10 +1,15 @@
-# Writes OUTPUT, a C file that holds the scenarios in examples/ and the hardware models in models/ of SOURCE_DIR.
-file(GLOB files "${SOURCE_DIR}/examples/*.yaml" "${SOURCE_DIR}/models/*/*.yaml")
+# Writes OUTPUT, a C file that holds the examples, the models and the page's files of SOURCE_DIR, and CHART_LIBRARY.
+file(GLOB files "${SOURCE_DIR}/examples/*.yaml" "${SOURCE_DIR}/models/*/*.yaml" "${SOURCE_DIR}/src/report/page/*.js"
+     "${SOURCE_DIR}/src/report/page/*.css")
 set(text "#include \"scenario/embedded.h\"\n\nconst struct vs_embedded vs_embedded_files[] = {\n")
-foreach(path IN LISTS files)
+foreach(path IN LISTS files CHART_LIBRARY)
   get_filename_component(name "${path}" NAME_WE)
   get_filename_component(folder "${path}" DIRECTORY)
   get_filename_component(folder "${folder}" NAME)
+  if(path STREQUAL CHART_LIBRARY)
+    set(folder chart)
+    set(name chart)
+  endif()
   file(READ "${path}" hex HEX)
   string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
   string(APPEND text "\t{ \"${folder}\", \"${name}\", \"${escaped}\" },\n")

@@ -110,7 +110,8 @@ json_t *check_with(const char *yaml, const char *const *changes)
 	if (vs_sim_plan(scenario, &sim, &err) != VS_OK)
 		fail_msg("%s: %s, in:\n%s", err.where, err.message, yaml);
 	vs_scenario_free(scenario);
-	assert_int_equal(vs_inspection_write_json(vs_sim_inspect(sim), out, &err), VS_OK);
+	assert_int_equal(vs_write_json(&(struct vs_subject){ VS_OF_CHECK, .result = vs_sim_inspect(sim) }, out, &err),
+			 VS_OK);
 	vs_sim_free(sim);
 	rewind(out);
 

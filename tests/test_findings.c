@@ -70,7 +70,8 @@ static void only_algorithms_that_use_marks_miss_them(void **state)
 static void no_example_is_faulted(void **state)
 {
 	for (const struct vs_embedded *file = vs_embedded_files; file->name; file++)
-		for (int roce = 0; roce < 2 && strcmp(file->folder, "examples") == 0; roce++)
+		for (int roce = 0;
+		     roce < 2 && strcmp(file->folder, "examples") == 0 && strncmp(file->name, "lab-", 4) != 0; roce++)
 			assert_string_equal(
 				findings_of(CHECK(file->name, roce ? "protocol=roce" : "protocol=infiniband")), "");
 	for (const char *const *change = CHANGES("protocol=roce", "protocol=infiniband"); *change; change++) {

@@ -78,7 +78,7 @@ static void bond_spreads_queue_pairs_and_outlives_a_cable(void **state)
 static void every_model_runs_a_collective_without_fault(void **state)
 {
 	for (const struct vs_embedded *file = vs_embedded_files; file->name; file++) {
-		if (strcmp(file->folder, "examples") == 0 || strcmp(file->folder, "training") == 0)
+		if (!vs_is_model(file) || strcmp(file->folder, "training") == 0)
 			continue;
 
 		json_t *result =

@@ -33,9 +33,10 @@ static void print_values(const struct vs_key *key)
 
 static void print_uses(unsigned uses)
 {
-	static const char *const names[] = { "InfiniBand", "RoCE",	  "star",    "leaf-spine", "fat-tree", "rail",
-					     "dragonfly+", "file",	  "flows",   "collective", "training", "replay",
-					     "incast",	   "permutation", "poisson", "halo",	   "barrier" };
+	static const char *const names[] = { "InfiniBand", "RoCE",	 "star",   "leaf-spine", "fat-tree",
+					     "rail",	   "dragonfly+", "file",   "cables",	 "flows",
+					     "collective", "training",	 "replay", "incast",	 "permutation",
+					     "poisson",	   "halo",	 "barrier" };
 
 	for (unsigned bit = 0; bit < VS_COUNT(names); bit++)
 		if (uses >> bit & 1)

@@ -124,3 +124,15 @@ enum vs_status vs_file_replace(const char *path, vs_writer *write, const void *c
 	free(resolved);
 	return status;
 }
+
+enum vs_status vs_folder_prepare(const char *folder, struct vs_error *err)
+{
+	char *inside = vs_format("%s/.", folder);
+	bool is_ready = (mkdir(folder, ACCESSPERMS) == 0 || errno == EEXIST) && access(inside, W_OK) == 0;
+
+	if (!is_ready)
+		vs_error_fill(err, (struct vs_loc){ folder, 0 }, "name a folder that can be made, or written to",
+			      "cannot write there: %s", strerror(errno));
+	free(inside);
+	return is_ready ? VS_OK : VS_WRITE_FAILED;
+}

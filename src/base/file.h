@@ -26,5 +26,7 @@ typedef enum vs_status vs_writer(const void *context, FILE *out, struct vs_error
 
 /* Says before long work whether vs_file_replace can be expected to succeed. */
 enum vs_status vs_file_check_writable(const char *path, struct vs_error *err);
+/* The same for a folder, which it makes if it is not there. */
+enum vs_status vs_folder_prepare(const char *folder, struct vs_error *err);
 /* Leaves an existing file as it was unless the new one is complete. Devices and pipes are written in place. */
 enum vs_status vs_file_replace(const char *path, vs_writer *write, const void *context, struct vs_error *err);

@@ -27,22 +27,20 @@ static uint32_t read_snap_length(const char *text, struct argp_state *state)
 static void check(struct vs_capturing_options *options, struct argp_state *state)
 {
 	const char *json = options->common.output.json;
-	struct vs_error err;
+	const char *html = options->common.output.html;
 
-	if (options->dump && vs_dump_prepare(options->dump, &err) != VS_OK)
-		exit(vs_exit_status(VS_WRITE_FAILED, &err));
-
+	vs_make_folder_or_exit(options->dump);
 	if (!options->pcap) {
 		if (options->capture.tap_count || options->capture.snap_length)
 			argp_error(state, "--tap and --snaplen need --pcap FILE");
 		return;
 	}
 	options->common.output.stdout_is_taken = strcmp(options->pcap, "-") == 0;
-	if (json && strcmp(json, options->pcap) == 0)
-		argp_error(state, "--json and --pcap cannot go to the same place");
+	if ((json && strcmp(json, options->pcap) == 0) || (html && strcmp(html, options->pcap) == 0))
+		argp_error(state, "--pcap and another output cannot go to the same place");
 	if (options->common.output.stdout_is_taken && isatty(STDOUT_FILENO))
 		argp_error(state, "a capture is not text: name a file, or pipe it, as into 'tshark -r -'");
-	vs_check_output_or_exit("--pcap", options->pcap, &options->common, state);
+	vs_check_output_or_exit("--pcap", options->pcap, options->common.input.name, state);
 	if (!options->capture.snap_length)
 		options->capture.snap_length = LONGEST_SNAP;
 }
@@ -108,6 +106,8 @@ enum vs_status vs_with_capture(const struct vs_capturing_options *options, const
 	struct session session = { options->capture, sim, simulate, context };
 
 	sim->is_observed |= options->dump != NULL;
+	if (options->common.output.html || options->common.output.csv)
+		vs_sim_keep_series(sim);
 	if (!session.options.tap_count) {
 		session.options.taps = &usual_tap;
 		session.options.tap_count = 1;

@@ -4,6 +4,7 @@
 #include <argp.h>
 
 #include "observe/capture.h"
+#include "report/report.h"
 #include "scenario/scenario.h"
 
 enum {
@@ -21,6 +22,7 @@ int vs_command_import(int argc, char **argv);
 int vs_command_trace(int argc, char **argv);
 int vs_command_examples(int argc, char **argv);
 int vs_command_models(int argc, char **argv);
+int vs_command_schema(int argc, char **argv);
 int vs_command_exec(int argc, char **argv);
 int vs_command_on(int argc, char **argv);
 int vs_command_fault(int argc, char **argv);
@@ -38,21 +40,22 @@ struct vs_input_options {
 	struct vs_scenario *scenario;
 };
 
-/* --json, --ports and --threads. */
+/* --json, --html and --csv. */
 struct vs_output_options {
-	const char *json;
+	const char *json, *html, *csv;
 	unsigned flags;
-	bool stdout_is_taken; /* by a capture, so the text goes to standard error */
+	bool stdout_is_taken; /* by a capture or a program, so the text goes to standard error */
+	bool is_quiet;
 };
 
+/* Those, and --ports and --threads. */
 struct vs_options {
 	struct vs_input_options input;
 	struct vs_output_options output;
+	uint32_t threads; /* 0 if it was left out */
 };
 
-extern const struct argp vs_input_argp;
-/* The two together. Its input is a struct vs_options. */
-extern const struct argp vs_options_argp;
+extern const struct argp vs_input_argp, vs_output_argp, vs_options_argp;
 
 /* Those, and --dump, --pcap, --tap and --snaplen. After parsing, the command frees capture.taps. */
 struct vs_capturing_options {
@@ -63,9 +66,12 @@ struct vs_capturing_options {
 
 extern const struct argp vs_capturing_argp;
 
-/* Refuses, before any work, an output that cannot be written or that is the scenario. */
-void vs_check_output_or_exit(const char *option, const char *path, const struct vs_options *options,
-			     struct argp_state *state);
+/* These refuse, before any work, an output that cannot be written or that is the input. Any path may be NULL. */
+void vs_check_output_or_exit(const char *option, const char *path, const char *input, struct argp_state *state);
+void vs_check_outputs_or_exit(const struct vs_output_options *options, const char *input, struct argp_state *state);
+void vs_make_folder_or_exit(const char *path);
+/* From 1 up. */
+uint32_t vs_count_or_exit(const char *option, const char *text, uint32_t most, struct argp_state *state);
 
 /* capture is NULL unless one was asked for. */
 typedef enum vs_status vs_simulation(void *context, struct vs_capture *capture, struct vs_error *err);
@@ -75,9 +81,8 @@ typedef enum vs_status vs_simulation(void *context, struct vs_capture *capture, 
 enum vs_status vs_with_capture(const struct vs_capturing_options *options, const char *usual_tap, struct vs_sim *sim,
 			       vs_simulation *simulate, void *context, struct vs_error *err);
 
-/* Writes the text, the JSON or both, as the options ask. */
-enum vs_status vs_write_output(const struct vs_output_options *options, vs_writer *text, vs_writer *json,
-			       const void *context, struct vs_error *err);
+enum vs_status vs_write_output(const struct vs_output_options *options, struct vs_subject subject,
+			       struct vs_error *err);
 
 /* As vs_sim_run, with a bar on standard error if that is a terminal. */
-const struct vs_result *vs_run_with_progress(struct vs_sim *sim, const char *label);
+const struct vs_result *vs_run_with_progress(struct vs_sim *sim);

@@ -1,14 +1,14 @@
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
-#include "report/report.h"
-#include "sim/sim.h"
+#include "sim/variants.h"
 
 enum {
 	OPTION_VARY = 512,
-	MOST_VARIANTS = 1024
+	OPTION_SEEDS,
+	MOST_SEEDS = 1000,
 };
 
 struct axis {
@@ -20,11 +20,8 @@ struct axis {
 struct compare {
 	struct vs_options options;
 	struct axis *axes;
-	size_t axis_count;
-	struct vs_comparison comparison;
-	struct vs_variant *variants;
-	struct vs_change *changes; /* by variant, and then by axis */
-	struct vs_sim **sims;
+	size_t axis_count, combinations;
+	struct vs_contest contest;
 };
 
 /* Cuts text, in place, at the commas that are outside brackets and quotes. */
@@ -62,9 +59,9 @@ static void add_axis(struct compare *compare, const char *argument, struct argp_
 		if (strcasecmp(compare->axes[i].key, axis.key) == 0)
 			argp_error(state, "%s is varied twice; give all its values in one --vary", axis.key);
 	split_values(values, &compare->axes[compare->axis_count - 1]);
-	compare->comparison.count *= compare->axes[compare->axis_count - 1].count;
-	if (compare->comparison.count > MOST_VARIANTS)
-		argp_error(state, "that makes more than %d combinations; vary less at a time", MOST_VARIANTS);
+	compare->combinations *= compare->axes[compare->axis_count - 1].count;
+	if (compare->combinations > VS_MOST_VARIANTS)
+		argp_error(state, "that makes more than %d combinations; vary less at a time", VS_MOST_VARIANTS);
 }
 
 static error_t parse(int key, char *argument, struct argp_state *state)
@@ -75,118 +72,85 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 		state->child_inputs[0] = &compare->options;
 	else if (key == OPTION_VARY)
 		add_axis(compare, argument, state);
-	else if (key == ARGP_KEY_END && !compare->axis_count)
-		add_axis(compare, "protocol=infiniband,roce", state);
+	else if (key == OPTION_SEEDS)
+		compare->contest.comparison.seeds = vs_count_or_exit("--seeds", argument, MOST_SEEDS, state);
 	else
 		return ARGP_ERR_UNKNOWN;
 	return 0;
 }
 
 /* The first axis is the outermost. */
-static void plan_variants(struct compare *compare)
+static void combine(struct compare *compare)
 {
-	size_t count = compare->comparison.count;
+	struct vs_comparison *comparison = &compare->contest.comparison;
 
-	compare->variants = VS_NEW(struct vs_variant, count);
-	compare->changes = VS_NEW(struct vs_change, count * compare->axis_count);
-	compare->sims = VS_NEW(struct vs_sim *, count);
-	compare->comparison.variants = compare->variants;
-	compare->comparison.change_count = compare->axis_count;
-	for (size_t variant = 0; variant < count; variant++) {
-		struct vs_change *changes = &compare->changes[variant * compare->axis_count];
+	for (size_t variant = 0; variant < compare->combinations; variant++) {
+		struct vs_change *changes = VS_ARENA_NEW(&comparison->arena, struct vs_change, compare->axis_count);
 		size_t rest = variant;
 
 		for (size_t i = compare->axis_count; i--; rest /= compare->axes[i].count)
-			changes[i] =
-				(struct vs_change){ compare->axes[i].key,
-						    compare->axes[i].values[rest % compare->axes[i].count], "--vary" };
-		compare->variants[variant].changes = changes;
+			changes[i] = (struct vs_change){ compare->axes[i].key,
+							 compare->axes[i].values[rest % compare->axes[i].count],
+							 .option = "--vary" };
+		VS_APPEND(comparison->variants, comparison->count,
+			  ((struct vs_variant){ .changes = changes, .change_count = compare->axis_count }));
 	}
 }
 
-/* With sim NULL it only checks the variant. */
-static enum vs_status prepare(const struct compare *compare, size_t variant, struct vs_sim **sim, struct vs_error *err)
+static void show_progress(size_t done, size_t all)
 {
-	struct vs_scenario *scenario = vs_scenario_copy(compare->options.input.scenario);
-
-	for (size_t i = 0; i < compare->axis_count; i++)
-		vs_scenario_change(scenario, &compare->variants[variant].changes[i]);
-
-	struct vs_sim *plan = NULL;
-	enum vs_status status = sim ? vs_sim_create(scenario, sim, err) : vs_sim_plan(scenario, &plan, err);
-
-	vs_sim_free(plan);
-	vs_scenario_free(scenario);
-	return status;
+	fprintf(stderr, done < all ? "\r%zu of %zu runs done\033[K" : "\r\033[K", done, all);
 }
 
-static enum vs_status write_text(const void *context, FILE *out, struct vs_error *err)
+static enum vs_status run(struct compare *compare, struct vs_error *err)
 {
-	const struct compare *compare = context;
+	const struct vs_output_options *output = &compare->options.output;
+	struct vs_contest *contest = &compare->contest;
 
-	return vs_comparison_write_text(&compare->comparison, compare->options.output.flags, out, err);
-}
-
-static enum vs_status write_json(const void *context, FILE *out, struct vs_error *err)
-{
-	const struct compare *compare = context;
-
-	return vs_comparison_write_json(&compare->comparison, compare->options.output.flags, out, err);
-}
-
-static enum vs_status run_variants(struct compare *compare, struct vs_error *err)
-{
-	size_t count = compare->comparison.count;
-
-	for (size_t i = 0; i < count; i++)
-		VS_TRY(prepare(compare, i, NULL, err));
-	for (size_t i = 0; i < count; i++) {
-		char label[64];
-
-		snprintf(label, sizeof label, "%zu of %zu ", i + 1, count);
-		VS_TRY(prepare(compare, i, &compare->sims[i], err));
-		compare->variants[i].result = vs_run_with_progress(compare->sims[i], label);
-	}
-	return vs_write_output(&compare->options.output, write_text, write_json, compare, err);
-}
-
-static void free_compare(struct compare *compare)
-{
-	for (size_t i = 0; i < compare->comparison.count; i++)
-		vs_sim_free(compare->sims[i]);
-	for (size_t i = 0; i < compare->axis_count; i++) {
-		free(compare->axes[i].key);
-		free(compare->axes[i].values);
-	}
-	free(compare->axes);
-	free(compare->sims);
-	free(compare->changes);
-	free(compare->variants);
-	vs_scenario_free(compare->options.input.scenario);
+	contest->comparison.scenario = compare->options.input.scenario;
+	contest->threads = compare->options.threads ? compare->options.threads : vs_usable_cores();
+	contest->is_sampled = output->html || output->csv;
+	contest->on_progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+	if (!compare->axis_count)
+		VS_TRY(vs_contest_take_variants(contest, err));
+	if (!compare->axis_count && !contest->comparison.count)
+		add_axis(compare, "protocol=infiniband,roce", NULL);
+	if (compare->axis_count)
+		combine(compare);
+	VS_TRY(vs_contest_run(contest, err));
+	return vs_write_output(output,
+			       (struct vs_subject){ VS_OF_COMPARISON, compare->options.input.name,
+						    .comparison = &contest->comparison },
+			       err);
 }
 
 int vs_command_compare(int argc, char **argv)
 {
 	static const struct argp_option options[] = {
-		{ "vary", OPTION_VARY, "KEY=A,B", 0, "Run each value. Repeatable; protocol=infiniband,roce if left out",
-		  0 },
+		{ "vary", OPTION_VARY, "KEY=A,B", 0,
+		  "Run each value. Repeatable; without it, the scenario's variants, or else both protocols", 0 },
+		{ "seeds", OPTION_SEEDS, "N", 0, "Run each with so many seeds, from the scenario's on", 0 },
 		{ 0 },
 	};
 	static const struct argp_child children[] = { { .argp = &vs_options_argp }, { 0 } };
 	static const struct argp argp = {
 		.options = options,
 		.parser = parse,
-		.doc = "Run every combination of the varied keys, and print them side by side.",
+		.doc = "Run several variants, and say which is fastest, by how much, why, and at what cost.",
 		.children = children,
 	};
-	struct compare compare = { .comparison.count = 1 };
+	struct compare compare = { .combinations = 1, .contest.comparison.seeds = 1 };
 	struct vs_error err;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &compare);
-	plan_variants(&compare);
+	enum vs_status status = run(&compare, &err);
 
-	enum vs_status status = run_variants(&compare, &err);
-
-	free_compare(&compare);
+	vs_contest_free(&compare.contest);
+	for (size_t i = 0; i < compare.axis_count; i++) {
+		free(compare.axes[i].key);
+		free(compare.axes[i].values);
+	}
+	free(compare.axes);
+	vs_scenario_free(compare.options.input.scenario);
 	return vs_exit_status(status, &err);
 }

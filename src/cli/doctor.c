@@ -6,16 +6,17 @@
 #include "report/report.h"
 
 enum {
-	OPTION_JSON = 256,
-	OPTION_SCENARIO,
+	OPTION_SCENARIO = 256,
 	FILES_BETWEEN_REPORTS = 256,
 };
 
 struct options {
-	struct vs_options common;
+	struct vs_output_options output;
+	struct vs_scenario *hardware;
 	char **paths;
 	const char *scenario;
 	int path_count;
+	bool has_output;
 };
 
 static error_t parse(int key, char *argument, struct argp_state *state)
@@ -23,8 +24,9 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 	struct options *options = state->input;
 
 	switch (key) {
-	case OPTION_JSON:
-		options->common.output.json = argument;
+	case ARGP_KEY_INIT:
+		if (options->has_output)
+			state->child_inputs[0] = &options->output;
 		return 0;
 	case OPTION_SCENARIO:
 		options->scenario = argument;
@@ -37,26 +39,13 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 		argp_error(state, "give files or folders of what your tools printed");
 		return 0;
 	case ARGP_KEY_SUCCESS:
-		options->common.input.name = options->scenario;
-		vs_check_output_or_exit("--json", options->common.output.json, &options->common, state);
-		for (int i = 0; i < options->path_count; i++) {
-			options->common.input.name = options->paths[i];
-			vs_check_output_or_exit("--json", options->common.output.json, &options->common, state);
-		}
+		vs_check_outputs_or_exit(&options->output, options->scenario, state);
+		for (int i = 0; i < options->path_count; i++)
+			vs_check_outputs_or_exit(&options->output, options->paths[i], state);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
-}
-
-static enum vs_status write_text(const void *seen, FILE *out, struct vs_error *err)
-{
-	return vs_casefile_write_text(seen, out, err);
-}
-
-static enum vs_status write_json(const void *seen, FILE *out, struct vs_error *err)
-{
-	return vs_casefile_write_json(seen, out, err);
 }
 
 static void show_progress(size_t files_read)
@@ -76,10 +65,11 @@ static enum vs_status read_paths(const struct options *options, struct vs_casefi
 static enum vs_status examine(struct options *options, struct vs_casefile *seen, struct vs_error *err)
 {
 	if (options->scenario)
-		VS_TRY(vs_scenario_load(options->scenario, &options->common.input.scenario, err));
+		VS_TRY(vs_scenario_load(options->scenario, &options->hardware, err));
 	VS_TRY(read_paths(options, seen, err));
-	VS_TRY(vs_doctor_conclude(seen, options->common.input.scenario, err));
-	VS_TRY(vs_write_output(&options->common.output, write_text, write_json, seen, err));
+	VS_TRY(vs_doctor_conclude(seen, options->hardware, err));
+	VS_TRY(vs_write_output(&options->output, (struct vs_subject){ VS_OF_DOCTOR, options->paths[0], .seen = seen },
+			       err));
 	for (size_t i = 0; i < seen->file_count; i++)
 		if (seen->files[i].kind)
 			return VS_OK;
@@ -89,19 +79,19 @@ static enum vs_status examine(struct options *options, struct vs_casefile *seen,
 int vs_command_doctor(int argc, char **argv)
 {
 	static const struct argp_option known[] = {
-		{ "json", OPTION_JSON, "FILE", 0, "Write the result as JSON; with - it replaces the text", 0 },
 		{ "scenario", OPTION_SCENARIO, "FILE", 0,
 		  "The hardware that benchmarks are held against, where the files do not say", 0 },
 		{ 0 },
 	};
+	static const struct argp_child children[] = { { .argp = &vs_output_argp }, { 0 } };
 	static const struct argp argp = {
-		known, parse, "PATH...",
+		known, parse, "PATH...", .children = children,
 		.doc = "Read what real tools printed, and name the faults.\vIt reads the output of hosts' tools "
 		       "(ibstat, ibv_devinfo, show_gids, mlxconfig, mlnx_qos, ethtool -S, lspci -vv and more), "
 		       "switches' (NVUE, SONiC, ONYX, LLDP), InfiniBand's (ibnetdiscover, iblinkinfo, perfquery and "
 		       "more), perftest, nccl-tests, NCCL's logs, captures, and Kubernetes manifests."
 	};
-	struct options options = { 0 };
+	struct options options = { .has_output = true };
 	struct vs_casefile seen = { 0 };
 	struct vs_error err;
 
@@ -111,7 +101,7 @@ int vs_command_doctor(int argc, char **argv)
 	bool has_error = vs_findings_have_error(&seen.findings);
 
 	vs_casefile_free(&seen);
-	vs_scenario_free(options.common.input.scenario);
+	vs_scenario_free(options.hardware);
 	return status == VS_OK && has_error ? VS_EXIT_NOT_WELL : vs_exit_status(status, &err);
 }
 

@@ -17,7 +17,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 
 static bool is_of_kind(const struct vs_embedded *file, bool is_model)
 {
-	return (strcmp(file->folder, "examples") != 0) == is_model;
+	return is_model ? vs_is_model(file) : strcmp(file->folder, "examples") == 0;
 }
 
 static struct vs_short_text full_name(const struct vs_embedded *file)
@@ -34,8 +34,8 @@ static void list_files(bool is_model)
 {
 	for (const struct vs_embedded *file = vs_embedded_files; file->name; file++)
 		if (is_of_kind(file, is_model))
-			printf("%-*s%.*s\n", is_model ? 22 : 16, full_name(file).text,
-			       (int)strcspn(file->text, "\n") - 1, file->text + 1);
+			printf("%-*s%.*s\n", 22, full_name(file).text, (int)strcspn(file->text, "\n") - 1,
+			       file->text + 1);
 }
 
 static enum vs_status print_file(const char *name, bool is_model, struct vs_error *err)

@@ -46,26 +46,12 @@ static enum vs_status simulate(void *context, struct vs_capture *capture, struct
 
 	(void)capture;
 	VS_TRY(vs_exec(sim, &session->exec, &session->ending, err));
-	if (sim->workload.running && session->ending.is_natural && (output->json || output->flags))
-		vs_run_with_progress(sim, "");
+	if (sim->workload.running && session->ending.is_natural &&
+	    (output->json || output->html || output->csv || output->flags))
+		vs_run_with_progress(sim);
 	else
 		vs_sim_end(sim, VS_CUT_OFF);
 	return VS_OK;
-}
-
-static enum vs_status write_text(const void *context, FILE *out, struct vs_error *err)
-{
-	const struct session *session = context;
-	unsigned flags = session->options.common.output.flags;
-
-	return flags ? vs_result_write_text(&session->sim->result, flags, out, err) : VS_OK;
-}
-
-static enum vs_status write_json(const void *context, FILE *out, struct vs_error *err)
-{
-	const struct session *session = context;
-
-	return vs_result_write_json(&session->sim->result, session->options.common.output.flags, out, err);
 }
 
 int vs_command_exec(int argc, char **argv)
@@ -103,8 +89,12 @@ int vs_command_exec(int argc, char **argv)
 	if (status == VS_OK)
 		status = vs_with_capture(&session.options, "h0", session.sim, simulate, &session, &err);
 	output->stdout_is_taken = true;
+	output->is_quiet = !output->flags;
 	if (status == VS_OK)
-		status = vs_write_output(output, write_text, write_json, &session, &err);
+		status = vs_write_output(
+			output,
+			(struct vs_subject){ VS_OF_RUN, session.exec.command[0], .result = &session.sim->result },
+			&err);
 	vs_sim_free(session.sim);
 	free(session.options.capture.taps);
 	return status == VS_OK ? session.ending.status : vs_exit_status(status, &err);

@@ -20,6 +20,7 @@ static const struct command {
 	{ "dump", "DIR", "Inside exec: write each device's state as its tools would show it", vs_command_dump },
 	{ "examples", "[NAME]", "List the embedded scenarios, or print one", vs_command_examples },
 	{ "models", "[NAME]", "List the models of hardware and of training, or print one", vs_command_models },
+	{ "schema", "", "Print the JSON Schema of scenarios, for an editor", vs_command_schema },
 };
 
 static void print_usage(FILE *out)

@@ -1,15 +1,15 @@
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/memory.h"
 #include "cli/cli.h"
 
 enum {
 	OPTION_SET = 256,
-	OPTION_JSON,
+
 	OPTION_PORTS,
-	OPTION_THREADS
+	OPTION_THREADS,
+	MOST_THREADS = 256,
 };
 
 int vs_exit_status(enum vs_status status, const struct vs_error *err)
@@ -72,76 +72,47 @@ static const struct argp_option input_options[] = {
 
 const struct argp vs_input_argp = { .options = input_options, .parser = parse_input, .args_doc = "SCENARIO" };
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first;
-	struct stat second;
-
-	return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-void vs_check_output_or_exit(const char *option, const char *path, const struct vs_options *options,
-			     struct argp_state *state)
+uint32_t vs_count_or_exit(const char *option, const char *text, uint32_t most, struct argp_state *state)
 {
 	struct vs_error err;
+	double count = 0;
 
-	if (!path || strcmp(path, "-") == 0)
-		return;
-	if (options->input.name && is_same_file(path, options->input.name))
-		argp_error(state, "%s would overwrite the input; name another file", option);
-	if (vs_file_check_writable(path, &err) != VS_OK)
-		exit(vs_exit_status(VS_WRITE_FAILED, &err));
+	if (vs_measure_parse(&(struct vs_measure){ VS_INTEGER, 1, most, 0 }, option, text, VS_NOWHERE, &count, &err) !=
+	    VS_OK)
+		argp_error(state, "%s; %s", err.message, err.remedy);
+	return (uint32_t)count;
 }
 
-static error_t parse_output(int key, char *argument, struct argp_state *state)
+static error_t parse_options(int key, char *argument, struct argp_state *state)
 {
 	struct vs_options *options = state->input;
 
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &options->input;
-		return 0;
-	case OPTION_JSON:
-		options->output.json = argument;
+		state->child_inputs[1] = &options->output;
 		return 0;
 	case OPTION_PORTS:
 		options->output.flags |= VS_WITH_PORTS;
 		return 0;
 	case OPTION_THREADS:
-		if (strcmp(argument, "1") != 0)
-			argp_error(state, "this version runs on one thread; use --threads 1");
+		options->threads = vs_count_or_exit("--threads", argument, MOST_THREADS, state);
 		return 0;
 	case ARGP_KEY_SUCCESS:
-		vs_check_output_or_exit("--json", options->output.json, options, state);
+		vs_check_outputs_or_exit(&options->output, options->input.name, state);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
 }
 
-static const struct argp_option output_options[] = {
-	{ "json", OPTION_JSON, "FILE", 0, "Write the result as JSON; with - it replaces the text", 0 },
+static const struct argp_option run_options[] = {
 	{ "ports", OPTION_PORTS, NULL, 0, "Add each used port's counters and utilisation", 0 },
-	{ "threads", OPTION_THREADS, "N", 0, "Threads to use, which must be 1", 0 },
+	{ "threads", OPTION_THREADS, "N", 0, "Threads to use; by default as many as help. It never changes a result",
+	  0 },
 	{ 0 },
 };
 
-static const struct argp_child input_child[] = { { .argp = &vs_input_argp }, { 0 } };
+static const struct argp_child children[] = { { .argp = &vs_input_argp }, { .argp = &vs_output_argp }, { 0 } };
 
-const struct argp vs_options_argp = { .options = output_options, .parser = parse_output, .children = input_child };
-
-enum vs_status vs_write_output(const struct vs_output_options *options, vs_writer *text, vs_writer *json,
-			       const void *context, struct vs_error *err)
-{
-	if (options->json && strcmp(options->json, "-") == 0)
-		return json(context, stdout, err);
-
-	/* Each is tried even if the other fails, so that a long run is not lost. */
-	enum vs_status saved = options->json ? vs_file_replace(options->json, json, context, err) : VS_OK;
-	struct vs_error later_error;
-	enum vs_status printed =
-		text(context, options->stdout_is_taken ? stderr : stdout, saved == VS_OK ? err : &later_error);
-
-	return saved == VS_OK ? printed : saved;
-}
+const struct argp vs_options_argp = { .options = run_options, .parser = parse_options, .children = children };

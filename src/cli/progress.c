@@ -20,18 +20,18 @@ static double wall_seconds(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static void draw(const struct vs_sim *sim, const char *label, double elapsed)
+static void draw(const struct vs_sim *sim, double elapsed)
 {
 	vs_time now = 0;
 	double share = vs_sim_progress(sim, &now);
 	char bar[BAR_WIDTH + 1] = "";
 
 	memset(bar, '#', (size_t)(share * BAR_WIDTH));
-	fprintf(stderr, "\r%s[%-*s] %3.0f%%  %.0f us simulated in %.0f s\033[K", label, BAR_WIDTH, bar, 100 * share,
+	fprintf(stderr, "\r[%-*s] %3.0f%%  %.0f us simulated in %.0f s\033[K", BAR_WIDTH, bar, 100 * share,
 		vs_to_us(now), elapsed);
 }
 
-const struct vs_result *vs_run_with_progress(struct vs_sim *sim, const char *label)
+const struct vs_result *vs_run_with_progress(struct vs_sim *sim)
 {
 	if (!isatty(STDERR_FILENO))
 		return vs_sim_run(sim);
@@ -43,7 +43,7 @@ const struct vs_result *vs_run_with_progress(struct vs_sim *sim, const char *lab
 		double now = wall_seconds();
 
 		if (now - drawn >= SECONDS_BETWEEN_DRAWS) {
-			draw(sim, label, now - started);
+			draw(sim, now - started);
 			drawn = now;
 		}
 	}

@@ -5,22 +5,7 @@
 struct run {
 	struct vs_sim *sim;
 	const struct vs_result *result;
-	unsigned flags;
 };
-
-static enum vs_status write_text(const void *context, FILE *out, struct vs_error *err)
-{
-	const struct run *run = context;
-
-	return vs_result_write_text(run->result, run->flags, out, err);
-}
-
-static enum vs_status write_json(const void *context, FILE *out, struct vs_error *err)
-{
-	const struct run *run = context;
-
-	return vs_result_write_json(run->result, run->flags, out, err);
-}
 
 static enum vs_status simulate(void *context, struct vs_capture *capture, struct vs_error *err)
 {
@@ -28,7 +13,7 @@ static enum vs_status simulate(void *context, struct vs_capture *capture, struct
 
 	(void)capture;
 	(void)err;
-	run->result = vs_run_with_progress(run->sim, "");
+	run->result = vs_run_with_progress(run->sim);
 	return VS_OK;
 }
 
@@ -43,17 +28,19 @@ int vs_command_run(int argc, char **argv)
 
 	argp_parse(&argp, argc, argv, 0, NULL, &options);
 
-	struct run run = { .flags = options.common.output.flags };
+	struct run run = { 0 };
 	enum vs_status status = vs_sim_create(options.common.input.scenario, &run.sim, &err);
 
 	vs_scenario_free(options.common.input.scenario);
 	if (status == VS_OK)
 		status = vs_with_capture(&options, "h0", run.sim, simulate, &run, &err);
+	struct vs_subject subject = { VS_OF_RUN, options.common.input.name, .result = run.result };
+
 	/* A capture that failed does not take the result with it. */
 	if (status == VS_OK)
-		status = vs_write_output(&options.common.output, write_text, write_json, &run, &err);
+		status = vs_write_output(&options.common.output, subject, &err);
 	else if (run.result)
-		vs_write_output(&options.common.output, write_text, write_json, &run, &later_error);
+		vs_write_output(&options.common.output, subject, &later_error);
 
 	bool is_clean = run.result && vs_result_is_clean(run.result);
 

@@ -24,3 +24,12 @@ int vs_command_show(int argc, char **argv)
 	vs_scenario_free(options.scenario);
 	return vs_exit_status(status, &err);
 }
+
+int vs_command_schema(int argc, char **argv)
+{
+	static const struct argp argp = { .doc = "Print the JSON Schema of scenarios, for an editor." };
+	struct vs_error err;
+
+	argp_parse(&argp, argc, argv, 0, NULL, NULL);
+	return vs_exit_status(vs_write_schema(stdout, &err), &err);
+}

@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "observe/tracer.h"
 #include "report/report.h"
+#include "scenario/models.h"
 
 enum {
 	OPTION_FROM = 512,
@@ -15,7 +16,7 @@ struct command {
 	struct vs_capturing_options options;
 	struct vs_trace_request request;
 	struct vs_sim *sim;
-	struct vs_trace trace;
+	struct vs_trace trace, other;
 };
 
 static uint32_t read_size(const char *text, struct argp_state *state)
@@ -48,21 +49,32 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 	return 0;
 }
 
-static enum vs_status write_text(const void *trace, FILE *out, struct vs_error *err)
-{
-	return vs_trace_write_text(trace, out, err);
-}
-
-static enum vs_status write_json(const void *trace, FILE *out, struct vs_error *err)
-{
-	return vs_trace_write_json(trace, out, err);
-}
-
 static enum vs_status simulate(void *context, struct vs_capture *capture, struct vs_error *err)
 {
 	struct command *command = context;
 
 	return vs_trace_run(command->sim, &command->request, capture, &command->trace, err);
+}
+
+/* For a page. A switch model or a routing that suits only the first protocol gives way. */
+static const struct vs_trace *trace_other(struct command *command)
+{
+	struct vs_scenario *scenario = command->options.common.input.scenario;
+	enum vs_protocol other = command->sim->config->protocol == VS_ROCE ? VS_INFINIBAND : VS_ROCE;
+	struct vs_sim *sim = NULL;
+	struct vs_error err;
+
+	vs_scenario_set(scenario, "protocol", vs_protocol_names[other]);
+	if (vs_sim_create(scenario, &sim, &err) != VS_OK) {
+		vs_scenario_set(scenario, "switch.model", vs_default_switches[other]);
+		vs_scenario_set(scenario, "routing", "auto");
+		if (vs_sim_create(scenario, &sim, &err) != VS_OK)
+			return NULL;
+	}
+	enum vs_status status = vs_trace_run(sim, &command->request, NULL, &command->other, &err);
+
+	vs_sim_free(sim);
+	return status == VS_OK ? &command->other : NULL;
 }
 
 static enum vs_status trace(struct command *command, struct vs_error *err)
@@ -72,7 +84,10 @@ static enum vs_status trace(struct command *command, struct vs_error *err)
 	vs_scenario_set(common->input.scenario, "jobs", "[]");
 	VS_TRY(vs_sim_create(common->input.scenario, &command->sim, err));
 	VS_TRY(vs_with_capture(&command->options, command->request.from, command->sim, simulate, command, err));
-	return vs_write_output(&common->output, write_text, write_json, &command->trace, err);
+	return vs_write_output(&common->output,
+			       (struct vs_subject){ VS_OF_TRACE, common->input.name, .trace = &command->trace,
+						    .other_trace = common->output.html ? trace_other(command) : NULL },
+			       err);
 }
 
 int vs_command_trace(int argc, char **argv)
@@ -98,6 +113,7 @@ int vs_command_trace(int argc, char **argv)
 	enum vs_status status = trace(&command, &err);
 
 	vs_arena_free(&command.trace.arena);
+	vs_arena_free(&command.other.arena);
 	vs_sim_free(command.sim);
 	vs_scenario_free(command.options.common.input.scenario);
 	free(command.options.capture.taps);

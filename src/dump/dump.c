@@ -1,8 +1,5 @@
 /* Which files each device has. */
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -71,18 +68,6 @@ static unsigned traits_of(const struct vs_printout *at)
 	return traits;
 }
 
-enum vs_status vs_dump_prepare(const char *folder, struct vs_error *err)
-{
-	char *inside = vs_format("%s/.", folder);
-	bool is_ready = (mkdir(folder, ACCESSPERMS) == 0 || errno == EEXIST) && access(inside, W_OK) == 0;
-
-	if (!is_ready)
-		vs_error_fill(err, (struct vs_loc){ folder, 0 }, "name a folder that can be made, or written to",
-			      "cannot write there: %s", strerror(errno));
-	free(inside);
-	return is_ready ? VS_OK : VS_WRITE_FAILED;
-}
-
 struct job {
 	struct vs_printout at;
 	vs_printer *print;
@@ -101,7 +86,7 @@ static enum vs_status write_file(const void *context, FILE *out, struct vs_error
 static enum vs_status dump_device(const struct vs_printout *at, const char *folder, struct vs_error *err)
 {
 	char *own = vs_format("%s/%s", folder, vs_device_name(at, at->node).text);
-	enum vs_status status = vs_dump_prepare(own, err);
+	enum vs_status status = vs_folder_prepare(own, err);
 	unsigned traits = traits_of(at);
 
 	for (const struct file *file = files; status == VS_OK && file < files + VS_COUNT(files); file++) {
@@ -120,7 +105,7 @@ static enum vs_status dump_device(const struct vs_printout *at, const char *fold
 enum vs_status vs_dump(const struct vs_sim *sim, const char *folder, struct vs_error *err)
 {
 	struct vs_printout at = { sim, &sim->graph, .now = VS_MAX(sim->result.time, sim->engine->now) };
-	enum vs_status status = vs_dump_prepare(folder, err);
+	enum vs_status status = vs_folder_prepare(folder, err);
 
 	for (size_t i = sim->workload.job_count; i--;)
 		if (sim->workload.jobs[i]->config->env.nic_keys)

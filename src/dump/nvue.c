@@ -34,7 +34,8 @@ static void set_profiles(const struct vs_printout *at, const char *name, const s
 		while (end < VS_DSCP_VALUES && sw->dscp_map[end] == sw->dscp_map[first])
 			end++;
 		VS_PUT(at, "nv set qos mapping %s dscp %d", name, first);
-		VS_PUT(at, end - first > 1 ? "-%d" : "", end - 1);
+		if (end - first > 1)
+			VS_PUT(at, "-%d", end - 1);
 		VS_PUT(at, " switch-priority %d\n", sw->dscp_map[first]);
 	}
 	set_pfc(at, name, &sw->pfc);

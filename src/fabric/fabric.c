@@ -28,6 +28,16 @@ struct vs_port *vs_fabric_port(const struct vs_fabric *fabric, uint32_t port)
 	return &switch_with(fabric, port)->ports[port - fabric->graph->first_port[switch_with(fabric, port)->id]];
 }
 
+int64_t vs_fabric_queued_bytes(const struct vs_fabric *fabric, uint32_t number)
+{
+	const struct vs_port *port = vs_fabric_port(fabric, number);
+	int64_t bytes = 0;
+
+	for (uint32_t lanes = vs_is_nic(fabric->graph, number) ? 0 : port->backlog; lanes; lanes &= lanes - 1)
+		bytes += switch_with(fabric, number)->lanes[__builtin_ctz(lanes)][port->index].queued_bytes;
+	return bytes;
+}
+
 int64_t vs_fabric_credits(const struct vs_fabric *fabric, uint32_t port, uint32_t lane)
 {
 	return vs_is_nic(fabric->graph, port)

@@ -28,6 +28,8 @@ void vs_fabric_free(struct vs_fabric *fabric);
 
 /* Ports are among all. */
 struct vs_port *vs_fabric_port(const struct vs_fabric *fabric, uint32_t port);
+/* That wait to leave a switch's port. */
+int64_t vs_fabric_queued_bytes(const struct vs_fabric *fabric, uint32_t port);
 /* The blocks that a port may still send on an InfiniBand lane that is in use. */
 int64_t vs_fabric_credits(const struct vs_fabric *fabric, uint32_t port, uint32_t lane);
 /* Shows observer each frame that the port sends. Call it before anything has been sent. */

@@ -51,6 +51,7 @@ bool vs_result_is_clean(const struct vs_result *result)
 
 void vs_result_free(struct vs_result *result)
 {
+	free(result->series.samples);
 	vs_findings_free(&result->findings);
 	vs_arena_free(&result->arena);
 	free(result->ports);

@@ -7,6 +7,7 @@
 #include "model/counters.h"
 #include "model/findings.h"
 #include "model/graph.h"
+#include "model/series.h"
 #include "verbsim/verbsim.h"
 
 enum {
@@ -56,6 +57,13 @@ struct vs_time_spent {
 	double exposed_ps[VS_PARALLELISMS];
 };
 
+/* What a rank was doing. */
+struct vs_span {
+	uint32_t rank;
+	enum vs_parallelism kind; /* VS_PARALLELISMS for computing */
+	vs_time start, end;
+};
+
 struct vs_training_result {
 	int64_t degrees[VS_PARALLELISMS];
 	double parameters;
@@ -98,6 +106,8 @@ struct vs_job_result {
 	double iteration_ps;	    /* their mean */
 	struct vs_time_spent spent; /* in one, by the mean rank */
 	struct vs_training_result training;
+	struct vs_span *spans; /* of a few ranks in the first step, if the run kept a series */
+	size_t span_count;
 	uint32_t grid[3]; /* of a halo */
 };
 
@@ -127,6 +137,7 @@ struct vs_result {
 	size_t port_count;
 	struct vs_headroom *headrooms; /* only from a check */
 	size_t headroom_count;
+	struct vs_series series; /* empty unless it was asked for */
 	struct vs_findings findings;
 	struct vs_arena arena;
 };

@@ -101,9 +101,9 @@ bool vs_whole_number(const char *text, uint64_t *number)
 double vs_gbps_of(const char *text)
 {
 	char *unit = NULL;
-	double number = isdigit((unsigned char)text[0]) ? strtod(text, &unit) : 0;
+	double number = strtod(text, &unit);
 
-	if (number <= 0 || number > 1e8)
+	if (!isdigit((unsigned char)text[0]) || number <= 0 || number > 1e8)
 		return 0;
 	return vs_is_one_of(unit, "G") ? number : !*unit || vs_is_one_of(unit, "M") ? number / 1000 : 0;
 }

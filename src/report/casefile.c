@@ -16,7 +16,7 @@ static const char *kind_of(const struct vs_case_file *file)
 	return file->kind ? file->kind : "unknown";
 }
 
-enum vs_status vs_casefile_write_json(const struct vs_casefile *seen, FILE *out, struct vs_error *err)
+json_t *vs_casefile_json(const struct vs_casefile *seen)
 {
 	json_t *files = json_array();
 	json_t *next = json_array();
@@ -27,9 +27,8 @@ enum vs_status vs_casefile_write_json(const struct vs_casefile *seen, FILE *out,
 	for (size_t i = 0; i < seen->question_count; i++)
 		vs_json_append(next, json_pack("{ss ss}", "command", seen->questions[i].command, "settles",
 					       seen->questions[i].settles));
-	return vs_json_write(json_pack("{si so so so ss*}", "format", VS_JSON_FORMAT, "files", files, "findings",
-				       vs_findings_json(&seen->findings), "next", next, "unchecked", seen->unchecked),
-			     out, err);
+	return json_pack("{si so so so ss*}", "format", VS_JSON_FORMAT, "files", files, "findings",
+			 vs_findings_json(&seen->findings), "next", next, "unchecked", seen->unchecked);
 }
 
 static void print_file(const struct vs_case_file *file, FILE *out)

@@ -116,7 +116,7 @@ static void set_training(json_t *object, const struct vs_job_result *job)
 	vs_json_set(object, "flops", json_real(job->training.flops));
 }
 
-static json_t *job_json(const struct vs_graph *graph, const struct vs_job_result *job)
+static json_t *job_json(const struct vs_graph *graph, const struct vs_job_result *job, unsigned flags)
 {
 	json_t *object = json_object();
 
@@ -130,7 +130,8 @@ static json_t *job_json(const struct vs_graph *graph, const struct vs_job_result
 	if (job->ranks)
 		vs_json_set(object, "ranks", json_integer(job->ranks));
 	if (job->flows) {
-		vs_json_set(object, "flows", flows_json(graph, job));
+		if (!(flags & VS_WITHOUT_FLOWS))
+			vs_json_set(object, "flows", flows_json(graph, job));
 		vs_json_set(object, "fct_us", spread_json(&job->fct));
 	} else if (job->rows) {
 		json_t *rows = json_array();
@@ -214,14 +215,14 @@ static json_t *fabric_json(const struct vs_result *result)
 	return fabric;
 }
 
-static json_t *result_json(const struct vs_result *result, unsigned flags)
+json_t *vs_result_json(const struct vs_result *result, unsigned flags)
 {
 	const struct vs_graph *graph = result->graph;
 	json_t *object = json_object();
 	json_t *jobs = json_array();
 
 	for (size_t i = 0; i < result->job_count; i++)
-		vs_json_append(jobs, job_json(graph, &result->jobs[i]));
+		vs_json_append(jobs, job_json(graph, &result->jobs[i], flags));
 	vs_json_set(object, "format", json_integer(VS_JSON_FORMAT));
 	vs_json_set(object, "status", json_string(vs_outcome_name(result->outcome)));
 	vs_json_set(object, "time_us", microseconds((double)result->time));
@@ -244,7 +245,7 @@ enum vs_status vs_json_write(json_t *document, FILE *out, struct vs_error *err)
 
 enum vs_status vs_result_write_json(const struct vs_result *result, unsigned flags, FILE *out, struct vs_error *err)
 {
-	return vs_json_write(result_json(result, flags), out, err);
+	return vs_json_write(vs_result_json(result, flags), out, err);
 }
 
 /* A number, flag or list that is also JSON keeps its type; anything else is the text as it was typed. */
@@ -255,24 +256,39 @@ static json_t *change_json(const char *value)
 	return typed ? typed : json_string(value);
 }
 
-enum vs_status vs_comparison_write_json(const struct vs_comparison *comparison, unsigned flags, FILE *out,
-					struct vs_error *err)
+static json_t *variant_json(const struct vs_variant *variant, size_t seeds, unsigned flags)
+{
+	const struct vs_parts *parts = &variant->parts;
+	json_t *changes = json_object();
+	json_t *runs = json_array();
+
+	for (size_t i = 0; i < variant->change_count; i++)
+		vs_json_set(changes, variant->changes[i].key, change_json(variant->changes[i].value));
+	for (const struct vs_seeded_run *run = variant->runs; run < variant->runs + seeds; run++)
+		vs_json_append(runs,
+			       json_pack("{sI ss so}", "seed", (json_int_t)run->seed, "status",
+					 vs_outcome_name(run->outcome), "time_us", microseconds((double)run->time)));
+	return json_pack("{ss* ss so s{so so so so} so ss? s{sI sI sI sI} so so so}", "name", variant->name, "label",
+			 variant->label, "set", changes, "time_us", "mean", microseconds(variant->mean_ps), "min",
+			 microseconds(variant->least_ps), "max", microseconds(variant->most_ps), "stddev",
+			 microseconds(variant->deviation_ps), "gap_percent", to_six_places(100 * variant->gap), "cause",
+			 variant->cause, "parts", "switches", (json_int_t)parts->switches, "nics",
+			 (json_int_t)parts->nics, "cables", (json_int_t)parts->cables, "optics",
+			 (json_int_t)parts->optics, "cost", isnan(parts->cost) ? json_null() : json_real(parts->cost),
+			 "seeds", runs, "result", vs_result_json(variant->result, flags));
+}
+
+json_t *vs_comparison_json(const struct vs_comparison *comparison, unsigned flags)
 {
 	json_t *runs = json_array();
 
-	for (const struct vs_variant *variant = comparison->variants;
-	     variant < comparison->variants + comparison->count; variant++) {
-		json_t *changes = json_object();
-
-		for (size_t i = 0; i < comparison->change_count; i++)
-			vs_json_set(changes, variant->changes[i].key, change_json(variant->changes[i].value));
-		vs_json_append(runs,
-			       json_pack("{so so}", "set", changes, "result", result_json(variant->result, flags)));
-	}
-	return vs_json_write(json_pack("{si so}", "format", VS_JSON_FORMAT, "runs", runs), out, err);
+	for (size_t i = 0; i < comparison->count; i++)
+		vs_json_append(runs, variant_json(&comparison->variants[i], comparison->seeds, flags));
+	return json_pack("{si ss? so}", "format", VS_JSON_FORMAT, "fastest",
+			 comparison->best ? comparison->best->label : NULL, "runs", runs);
 }
 
-enum vs_status vs_inspection_write_json(const struct vs_result *result, FILE *out, struct vs_error *err)
+json_t *vs_inspection_json(const struct vs_result *result)
 {
 	json_t *ports = json_array();
 
@@ -281,7 +297,6 @@ enum vs_status vs_inspection_write_json(const struct vs_result *result, FILE *ou
 			       json_pack("{ss sI sI sI}", "port", vs_port_name(result->graph, row->port).text,
 					 "rule_of_thumb_bytes", (json_int_t)row->rule_of_thumb, "worst_case_bytes",
 					 (json_int_t)row->worst_case, "headroom_bytes", (json_int_t)row->given));
-	return vs_json_write(json_pack("{si so so so}", "format", VS_JSON_FORMAT, "fabric", fabric_json(result),
-				       "headroom", ports, "findings", vs_findings_json(&result->findings)),
-			     out, err);
+	return json_pack("{si so so so}", "format", VS_JSON_FORMAT, "fabric", fabric_json(result), "headroom", ports,
+			 "findings", vs_findings_json(&result->findings));
 }

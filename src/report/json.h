@@ -6,9 +6,11 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "model/findings.h"
+#include "report/report.h"
 
 enum {
-	VS_JSON_FORMAT = 1
+	VS_JSON_FORMAT = 1,
+	VS_WITHOUT_FLOWS = VS_WITH_PORTS << 1,
 };
 
 static inline void vs_json_set(json_t *object, const char *key, json_t *value)
@@ -23,3 +25,10 @@ static inline void vs_json_append(json_t *array, json_t *value)
 
 enum vs_status vs_json_write(json_t *document, FILE *out, struct vs_error *err);
 json_t *vs_findings_json(const struct vs_findings *findings);
+
+json_t *vs_subject_json(const struct vs_subject *subject, unsigned flags);
+json_t *vs_result_json(const struct vs_result *result, unsigned flags);
+json_t *vs_inspection_json(const struct vs_result *result);
+json_t *vs_comparison_json(const struct vs_comparison *comparison, unsigned flags);
+json_t *vs_trace_json(const struct vs_trace *trace);
+json_t *vs_casefile_json(const struct vs_casefile *seen);

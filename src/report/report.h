@@ -1,34 +1,37 @@
-/* report.h: several results side by side, checks and traces. The public header has the writers of one result. */
+/* report.h: what a command has found, in each of its forms. The public header has the writers of one result. */
 #pragma once
 
 #include "model/casefile.h"
-#include "model/result.h"
+#include "model/comparison.h"
 #include "model/trace.h"
-#include "scenario/scenario.h"
 
-struct vs_variant {
-	const struct vs_change *changes; /* what sets it apart */
-	const struct vs_result *result;
+enum vs_subject_kind {
+	VS_OF_RUN,
+	VS_OF_CHECK,
+	VS_OF_COMPARISON,
+	VS_OF_TRACE,
+	VS_OF_DOCTOR
 };
 
-struct vs_comparison {
-	const struct vs_variant *variants;
-	size_t count;
-	size_t change_count; /* of each variant */
+struct vs_subject {
+	enum vs_subject_kind kind;
+	const char *title;
+	unsigned flags;
+	union {
+		const struct vs_result *result;
+		const struct vs_comparison *comparison;
+		const struct vs_trace *trace;
+		const struct vs_casefile *seen;
+	};
+	const struct vs_trace *other_trace; /* under the other protocol, for a page; or NULL */
 };
 
-enum vs_status vs_comparison_write_json(const struct vs_comparison *comparison, unsigned flags, FILE *out,
-					struct vs_error *err);
-enum vs_status vs_comparison_write_text(const struct vs_comparison *comparison, unsigned flags, FILE *out,
-					struct vs_error *err);
+/* Each takes a struct vs_subject, and so is a vs_writer. */
+enum vs_status vs_write_text(const void *subject, FILE *out, struct vs_error *err);
+enum vs_status vs_write_json(const void *subject, FILE *out, struct vs_error *err);
+enum vs_status vs_write_html(const void *subject, FILE *out, struct vs_error *err);
+/* A file for each table, in a folder that exists. */
+enum vs_status vs_write_csv(const struct vs_subject *subject, const char *folder, struct vs_error *err);
 
-enum vs_status vs_trace_write_json(const struct vs_trace *trace, FILE *out, struct vs_error *err);
-enum vs_status vs_trace_write_text(const struct vs_trace *trace, FILE *out, struct vs_error *err);
-
-enum vs_status vs_inspection_write_json(const struct vs_result *result, FILE *out, struct vs_error *err);
-/* Ports that are alike share a row, unless flags has VS_WITH_PORTS. */
-enum vs_status vs_inspection_write_text(const struct vs_result *result, unsigned flags, FILE *out,
-					struct vs_error *err);
-
-enum vs_status vs_casefile_write_json(const struct vs_casefile *seen, FILE *out, struct vs_error *err);
-enum vs_status vs_casefile_write_text(const struct vs_casefile *seen, FILE *out, struct vs_error *err);
+/* Of scenarios, for editors. */
+enum vs_status vs_write_schema(FILE *out, struct vs_error *err);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/result.h"
+#include "report/report.h"
 
 /* A time in microseconds with nccl-tests' precision: fewer decimals as it grows. */
 int vs_time_decimals(double us);
@@ -14,6 +15,14 @@ void vs_text_verdict(const struct vs_job_result *job, FILE *out);
 /* Totals, ports if they are asked for, and findings. */
 void vs_text_details(const struct vs_result *result, unsigned flags, FILE *out);
 void vs_print_findings(const struct vs_findings *findings, FILE *out);
+
+enum vs_status vs_comparison_write_text(const struct vs_comparison *comparison, unsigned flags, FILE *out,
+					struct vs_error *err);
+/* Ports that are alike share a row, unless flags has VS_WITH_PORTS. */
+enum vs_status vs_inspection_write_text(const struct vs_result *result, unsigned flags, FILE *out,
+					struct vs_error *err);
+enum vs_status vs_trace_write_text(const struct vs_trace *trace, FILE *out, struct vs_error *err);
+enum vs_status vs_casefile_write_text(const struct vs_casefile *seen, FILE *out, struct vs_error *err);
 
 /* nccl-tests' columns: those that tell a row, and those of one measurement. */
 void vs_text_size_columns(const struct vs_job_result *job, const struct vs_row *row, FILE *out);

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,30 +12,9 @@ enum {
 
 struct table {
 	const struct vs_comparison *comparison;
-	char **labels; /* by variant */
 	int label_width;
 	FILE *out;
 };
-
-static char *label_of(const struct vs_comparison *comparison, const struct vs_variant *variant)
-{
-	char *label = NULL;
-	size_t size = 0;
-	FILE *text = vs_allocated(open_memstream(&label, &size));
-
-	for (size_t i = 0; i < comparison->change_count; i++) {
-		const struct vs_change *change = &variant->changes[i];
-
-		fputs(i ? " " : "", text);
-		if (strcmp(change->key, "protocol") != 0) {
-			vs_put_printable(change->key, text);
-			fputc('=', text);
-		}
-		vs_put_printable(change->value, text);
-	}
-	fclose(text);
-	return label;
-}
 
 /* A variant may have replaced the list of jobs. */
 static const struct vs_job_result *job_of(const struct table *table, size_t variant, size_t index)
@@ -65,7 +45,7 @@ static const struct vs_row *next_size(const struct table *table, size_t first, s
 
 static int padding_of(const struct table *table, size_t variant)
 {
-	return VS_MAX((int)strlen(table->labels[variant]) + 3 - (int)strlen(VS_TIME_HEADINGS), 0);
+	return VS_MAX((int)strlen(table->comparison->variants[variant].label) + 3 - (int)strlen(VS_TIME_HEADINGS), 0);
 }
 
 static void print_headings(const struct table *table, size_t first, size_t end, const char *start, const char *each)
@@ -73,7 +53,7 @@ static void print_headings(const struct table *table, size_t first, size_t end, 
 	fprintf(table->out, "%-*s", (int)strlen(VS_SIZE_HEADINGS), start);
 	for (size_t variant = first; variant < end; variant++)
 		fprintf(table->out, "%*s", padding_of(table, variant) + (int)strlen(VS_TIME_HEADINGS),
-			each ? each : table->labels[variant]);
+			each ? each : table->comparison->variants[variant].label);
 	fputc('\n', table->out);
 }
 
@@ -115,7 +95,8 @@ static void print_flow_times(const struct table *table, size_t index)
 			fprintf(table->out, "# %-*s %10s %12s %12s %12s %12s\n", table->label_width, "", "completed",
 				"mean (us)", "p50 (us)", "p99 (us)", "max (us)");
 		has_heading = true;
-		fprintf(table->out, "  %-*s %10zu", table->label_width, table->labels[variant], job->fct.count);
+		fprintf(table->out, "  %-*s %10zu", table->label_width, table->comparison->variants[variant].label,
+			job->fct.count);
 		if (job->fct.count)
 			fprintf(table->out, " %12.2f %12.2f %12.2f %12.2f", job->fct.mean_ps / (double)VS_US,
 				vs_to_us(job->fct.p50), vs_to_us(job->fct.p99), vs_to_us(job->fct.max));
@@ -136,8 +117,9 @@ static void print_steps(const struct table *table, size_t index)
 			fprintf(table->out, "# %-*s %12s %12s %12s %12s %12s %12s\n", table->label_width, "",
 				"step (us)", "computation", "exposed tp", "pp", "dp", "ep");
 		has_heading = true;
-		fprintf(table->out, "  %-*s %12.1f %12.1f", table->label_width, table->labels[variant],
-			job->iteration_ps / (double)VS_US, job->spent.compute_ps / (double)VS_US);
+		fprintf(table->out, "  %-*s %12.1f %12.1f", table->label_width,
+			table->comparison->variants[variant].label, job->iteration_ps / (double)VS_US,
+			job->spent.compute_ps / (double)VS_US);
 		for (int kind = 0; kind < VS_PARALLELISMS; kind++)
 			fprintf(table->out, " %12.1f", job->spent.exposed_ps[kind] / (double)VS_US);
 		fputc('\n', table->out);
@@ -162,20 +144,66 @@ static bool print_job(const struct table *table, size_t index)
 	for (size_t variant = 0; variant < count; variant++) {
 		if (!job_of(table, variant, index))
 			continue;
-		fprintf(table->out, "# %s: ", table->labels[variant]);
+		fprintf(table->out, "# %s: ", table->comparison->variants[variant].label);
 		vs_text_verdict(job_of(table, variant, index), table->out);
 	}
 	return true;
 }
 
+static void print_variant(const struct table *table, const struct vs_variant *variant)
+{
+	const struct vs_parts *parts = &variant->parts;
+	FILE *out = table->out;
+
+	fprintf(out, "  %-*s %12.2f", table->label_width, variant->label, variant->mean_ps / (double)VS_US);
+	if (table->comparison->seeds > 1)
+		fprintf(out, " %12.2f %12.2f", variant->least_ps / (double)VS_US, variant->most_ps / (double)VS_US);
+	if (isnan(variant->gap))
+		fprintf(out, " %9s", "-");
+	else
+		fprintf(out, " %+8.1f%%", 100 * variant->gap);
+	fprintf(out, " %9llu %8llu %8llu %8llu", (unsigned long long)parts->switches, (unsigned long long)parts->nics,
+		(unsigned long long)parts->cables, (unsigned long long)parts->optics);
+	if (!isnan(parts->cost))
+		fprintf(out, " %14.0f", parts->cost);
+	fputc('\n', out);
+}
+
+static void print_decision(const struct table *table)
+{
+	const struct vs_comparison *comparison = table->comparison;
+	const struct vs_variant *end = comparison->variants + comparison->count;
+	FILE *out = table->out;
+	bool has_prices = false;
+
+	for (const struct vs_variant *variant = comparison->variants; variant < end; variant++)
+		has_prices |= !isnan(variant->parts.cost);
+	fprintf(out, "\n# %-*s %12s", table->label_width, "", comparison->seeds > 1 ? "mean (us)" : "time (us)");
+	if (comparison->seeds > 1)
+		fprintf(out, " %12s %12s", "least", "most");
+	fprintf(out, " %9s %9s %8s %8s %8s%s\n", "gap", "switches", "NICs", "cables", "optics",
+		has_prices ? "           cost" : "");
+	for (const struct vs_variant *variant = comparison->variants; variant < end; variant++)
+		print_variant(table, variant);
+	for (const struct vs_variant *variant = comparison->variants; variant < end; variant++) {
+		if (!variant->cause)
+			continue;
+		fprintf(out, "# Why %s is behind: ", variant->label);
+		vs_put_printable(variant->cause, out);
+		fputc('\n', out);
+	}
+	if (comparison->seeds > 1)
+		fprintf(out, "# The spread is over %zu seeds; all else is from the first.\n", comparison->seeds);
+}
+
 enum vs_status vs_comparison_write_text(const struct vs_comparison *comparison, unsigned flags, FILE *out,
 					struct vs_error *err)
 {
-	struct table table = { comparison, VS_NEW(char *, comparison->count), 0, out };
+	struct table table = { comparison, 0, out };
 
 	for (size_t i = 0; i < comparison->count; i++) {
-		table.labels[i] = label_of(comparison, &comparison->variants[i]);
-		table.label_width = VS_MAX(table.label_width, (int)strlen(table.labels[i]));
+
+		table.label_width = VS_MAX(table.label_width, (int)strlen(comparison->variants[i].label));
 	}
 	for (size_t index = 0; print_job(&table, index);)
 		index++;
@@ -183,12 +211,11 @@ enum vs_status vs_comparison_write_text(const struct vs_comparison *comparison, 
 		const struct vs_result *result = comparison->variants[i].result;
 
 		fputs("\n# ", out);
-		if (strcmp(table.labels[i], result->protocol) != 0)
-			fprintf(out, "%s: ", table.labels[i]);
+		if (strcmp(comparison->variants[i].label, result->protocol) != 0)
+			fprintf(out, "%s: ", comparison->variants[i].label);
 		vs_text_fabric(result, out);
 		vs_text_details(result, flags, out);
-		free(table.labels[i]);
 	}
-	free(table.labels);
+	print_decision(&table);
 	return vs_check_written(out, err);
 }

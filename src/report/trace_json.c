@@ -63,7 +63,7 @@ static json_t *walk_json(const struct vs_walk *walk)
 	return hops;
 }
 
-enum vs_status vs_trace_write_json(const struct vs_trace *trace, FILE *out, struct vs_error *err)
+json_t *vs_trace_json(const struct vs_trace *trace)
 {
 	json_t *object = json_pack("{si ss ss ss sI sI}", "format", VS_JSON_FORMAT, "protocol", trace->protocol, "from",
 				   trace->from, "to", trace->to, "bytes", (json_int_t)trace->bytes, "packets",
@@ -77,5 +77,5 @@ enum vs_status vs_trace_write_json(const struct vs_trace *trace, FILE *out, stru
 				    : json_array());
 	vs_json_set(object, "hops", walk_json(&trace->write));
 	vs_json_set(object, "ack", walk_json(&trace->ack));
-	return vs_json_write(object, out, err);
+	return object;
 }

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "report/report.h"
+#include "report/text.h"
 
 static double ns(vs_time time)
 {

@@ -228,6 +228,10 @@ struct vs_fault_config {
 	struct vs_binding binding;
 };
 
+struct vs_prices {
+	double sw, nic, cable, optic;
+};
+
 struct vs_config {
 	enum vs_protocol protocol;
 	int64_t seed;
@@ -241,7 +245,8 @@ struct vs_config {
 	enum vs_routing routing;
 	struct vs_sm_config sm;
 	struct vs_congestion_config congestion;
-	const struct vs_yaml *devices, *fault_list, *job_list;
+	const struct vs_yaml *devices, *fault_list, *job_list, *variants;
+	struct vs_prices prices;
 	vs_time reroute_after;
 	struct vs_fault_config *faults;
 	size_t fault_count;

@@ -20,3 +20,8 @@ void vs_embedded_names(const char *folder, char *list, size_t size)
 		if (strcmp(file->folder, folder) == 0)
 			vs_list_add(list, size, file->name);
 }
+
+bool vs_is_model(const struct vs_embedded *file)
+{
+	return strstr("host nic switch training", file->folder);
+}

@@ -289,6 +289,11 @@ static const struct vs_key scenario_keys[] = {
 	{ "reroute_after", SPAN(reroute_after, 0), "auto",
 	  "From a cable's going down or up to new routes; auto is a sweep, or 1 ms on RoCE, and none for one that was always down",
 	  .word = "auto" },
+	{ "variants", PLAIN(TREE, variants), "{}", .help = "For compare: named sets of changes, as {lossy: {switch.pfc.priorities: []}}" },
+	{ "prices.switch", NUMBER(prices.sw, VS_REAL, 0, 1e12), "0", .help = "For compare: what one switch costs, in any currency" },
+	{ "prices.nic", NUMBER(prices.nic, VS_REAL, 0, 1e12), "0", .help = "One NIC" },
+	{ "prices.cable", NUMBER(prices.cable, VS_REAL, 0, 1e12), "0", .help = "One cable" },
+	{ "prices.optic", NUMBER(prices.optic, VS_REAL, 0, 1e12), "0", .help = "One optic; a cable longer than 3 m has two" },
 	{ "jobs", PLAIN(TREE, job_list), "[]", .help = "A list of jobs, which run side by side" },
 };
 #undef RECORD

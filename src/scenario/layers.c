@@ -67,10 +67,13 @@ static enum vs_status read_changes(const struct vs_scenario *scenario, struct vs
 {
 	for (size_t i = 0; i < scenario->change_count; i++) {
 		const struct vs_change *change = &scenario->changes[i];
-		const char *name =
-			vs_arena_format(arena, "%s %.200s=%.200s", change->option, change->key, change->value);
+		const char *name = change->line ? vs_arena_format(arena, "%s:%u", scenario->name, change->line)
+						: vs_arena_format(arena, "%s %.200s=%.200s", change->option,
+								  change->key, change->value);
+		const char *directory =
+			change->line && scenario->directory ? vs_arena_format(arena, "%s", scenario->directory) : NULL;
 		const struct vs_source *source =
-			new_source(arena, (struct vs_source){ .name = name, .rank = VS_RANK_SET + (uint32_t)i });
+			new_source(arena, (struct vs_source){ name, directory, .rank = VS_RANK_SET + (uint32_t)i });
 		const struct vs_yaml *value = NULL;
 
 		VS_TRY(vs_yaml_parse(arena, source, change->value, strlen(change->value), &value, err));

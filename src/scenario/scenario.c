@@ -75,27 +75,24 @@ enum vs_status vs_scenario_load(const char *name, struct vs_scenario **scenario,
 	}
 	if (stat(name, &info) == 0 ? !(example && S_ISDIR(info.st_mode)) : errno != ENOENT)
 		return load_file(name, scenario, err);
-	if (!example) {
-		char names[400];
-
-		vs_embedded_names("examples", names, sizeof names);
-		vs_error_fill(err, VS_NOWHERE, "", "'%.300s' is neither a file nor an example", name);
-		return vs_error_remedy(err, "check the path, or name an example: %s", names);
-	}
+	if (!example)
+		return vs_error_at(err, VS_NOWHERE,
+				   "check the path, or name an example such as demo; 'verbsim examples' lists them",
+				   "'%.300s' is neither a file nor an example", name);
 	*scenario = create(example->name, copy_of(example->text, strlen(example->text)));
 	return VS_OK;
 }
 
 void vs_scenario_change(struct vs_scenario *scenario, const struct vs_change *change)
 {
-	struct vs_change copy = { vs_strdup(change->key), vs_strdup(change->value), change->option };
+	struct vs_change copy = { vs_strdup(change->key), vs_strdup(change->value), change->option, change->line };
 
 	VS_APPEND(scenario->changes, scenario->change_count, copy);
 }
 
 void vs_scenario_set(struct vs_scenario *scenario, const char *key, const char *value)
 {
-	vs_scenario_change(scenario, &(struct vs_change){ (char *)key, (char *)value, "--set" });
+	vs_scenario_change(scenario, &(struct vs_change){ (char *)key, (char *)value, "--set", 0 });
 }
 
 struct vs_scenario *vs_scenario_copy(const struct vs_scenario *scenario)

@@ -6,6 +6,7 @@
 struct vs_change {
 	char *key, *value;
 	const char *option; /* that asked for it, for messages; a literal */
+	uint32_t line;	    /* if it stands in the scenario's file */
 };
 
 struct vs_scenario {

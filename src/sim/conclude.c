@@ -142,6 +142,7 @@ void vs_sim_conclude(struct vs_sim *sim, enum vs_outcome unfinished)
 	for (uint32_t port = 0; port < sim->graph.ports; port++)
 		gather_port(result, vs_fabric_port(&sim->fabric, port));
 	vs_attribution_finish(&sim->attribution, &sim->fabric, &sim->workload, result);
+	vs_sampler_finish(&sim->sampler, &sim->fabric, result->time);
 	vs_incidents_finish(sim->incidents);
 	vs_fabric_list_waits(&sim->fabric, add_wait, &evidence.waits);
 

@@ -79,6 +79,13 @@ enum vs_status vs_sim_create(const struct vs_scenario *scenario, struct vs_sim *
 	return VS_OK;
 }
 
+void vs_sim_keep_series(struct vs_sim *sim)
+{
+	vs_sampler_start(&sim->sampler, &sim->result.series, sim->graph.ports);
+	for (size_t i = 0; i < sim->workload.job_count; i++)
+		sim->workload.jobs[i]->keeps_timeline = sim->config->jobs[i].kind == VS_JOB_TRAINING;
+}
+
 static void free_machinery(struct vs_sim *sim)
 {
 	vs_incidents_free(sim->incidents);
@@ -90,7 +97,8 @@ static void free_machinery(struct vs_sim *sim)
 enum vs_engine_state vs_sim_step(struct vs_sim *sim, vs_time until, uint64_t event_budget)
 {
 	vs_time sample_at = vs_attribution_next(&sim->attribution);
-	vs_time stop = VS_MIN(VS_MIN(until, sim->config->until), sample_at);
+	vs_time look_at = vs_sampler_next(&sim->sampler);
+	vs_time stop = VS_MIN(VS_MIN(until, sim->config->until), VS_MIN(sample_at, look_at));
 	enum vs_engine_state state = vs_engine_run_until(sim->engine, stop, event_budget);
 
 	if (state == VS_ENGINE_IDLE && sim->has_guests) {
@@ -99,6 +107,8 @@ enum vs_engine_state vs_sim_step(struct vs_sim *sim, vs_time until, uint64_t eve
 	}
 	if (state == VS_ENGINE_STOPPED && sim->engine->now == sample_at && sample_at < sim->config->until)
 		vs_attribution_sample(&sim->attribution, &sim->fabric, &sim->workload);
+	if (state == VS_ENGINE_STOPPED && sim->engine->now == look_at)
+		vs_sampler_look(&sim->sampler, &sim->fabric);
 	return state;
 }
 
@@ -132,6 +142,7 @@ static void free_run(struct vs_sim *sim)
 		vs_congestion_free(&sim->congestion[i]);
 	free(sim->congestion);
 	free(sim->attribution.samples);
+	free(sim->sampler.before);
 	free(sim->faults.items);
 	vs_graph_free(&sim->graph);
 	vs_config_free(sim->config);

@@ -3,6 +3,7 @@
 
 #include "sim/attribution.h"
 #include "sim/incidents.h"
+#include "sim/sampler.h"
 
 struct vs_sim {
 	struct vs_config *config;
@@ -15,6 +16,7 @@ struct vs_sim {
 	struct vs_engine *engine;
 	struct vs_incidents *incidents;
 	struct vs_attribution attribution;
+	struct vs_sampler sampler;
 	/* After its own run, for baselines. */
 	struct vs_scenario *scenario;
 	struct vs_sim *alone; /* of the job next_alone */
@@ -30,6 +32,9 @@ struct vs_sim {
 enum vs_status vs_sim_plan(const struct vs_scenario *scenario, struct vs_sim **sim, struct vs_error *err);
 /* What can be found without running. The result has no jobs, and belongs to sim. */
 const struct vs_result *vs_sim_inspect(struct vs_sim *sim);
+
+/* Before it runs: has the result keep each port over time, and the timeline of a training step. */
+void vs_sim_keep_series(struct vs_sim *sim);
 
 /* As vs_sim_run_until, but returns after about event_budget events. */
 bool vs_sim_advance(struct vs_sim *sim, vs_time until, uint64_t event_budget);

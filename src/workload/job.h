@@ -59,6 +59,7 @@ struct vs_job {
 	double memory;	      /* that it will take while it runs */
 	bool leaves_packets;  /* that are still on their way when it has ended */
 	bool has_ended;
+	bool keeps_timeline;
 	struct vs_job_result result;
 };
 

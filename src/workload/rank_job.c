@@ -92,6 +92,8 @@ static void finish(struct vs_job *base)
 
 		if (!runner)
 			continue;
+		for (size_t i = 0; i < runner->span_count; i++)
+			VS_APPEND(result->spans, result->span_count, runner->spans[i]);
 		result->spent.compute_ps += runner->spent_when_done.compute_ps * share;
 		for (int kind = 0; kind < VS_PARALLELISMS; kind++)
 			result->spent.exposed_ps[kind] += runner->spent_when_done.exposed_ps[kind] * share;
@@ -125,6 +127,7 @@ static void free_job(struct vs_job *base)
 	free(job->wires);
 	free(job->hosts);
 	free(base->result.rows);
+	free(base->result.spans);
 	free(control_of(base)->sums);
 	free(control_of(base));
 }

@@ -5,7 +5,9 @@
 #define ENDED UINT32_MAX
 
 enum {
-	MOST_RECEIVES = 256
+	MOST_RECEIVES = 256,
+	HOSTS_IN_TIMELINE = 8,
+	MOST_SPANS = 2000, /* of each */
 };
 
 struct vs_rank_state {
@@ -146,8 +148,24 @@ static void account(struct vs_runner *runner, struct vs_errand errand, vs_time b
 	rank->accounted_until = now;
 }
 
+static void note_span(struct vs_runner *runner, struct vs_errand errand, vs_time began, vs_time now)
+{
+	const struct vs_rank_job *job = runner->job;
+	const struct vs_task *task = vs_errand_task(runner, errand);
+
+	if (errand.gpu || runner->repetitions_done || runner->span_count == MOST_SPANS ||
+	    runner->first_rank / job->gpus % VS_DIV_UP(job->host_count, HOSTS_IN_TIMELINE))
+		return;
+	VS_APPEND(runner->spans, runner->span_count,
+		  ((struct vs_span){ runner->first_rank,
+				     task->kind == VS_CALL ? job->calls[task->call].account : VS_PARALLELISMS,
+				     task->kind == VS_CALL ? began : now - task->amount, now }));
+}
+
 void vs_runner_finish(struct vs_runner *runner, struct vs_engine *engine, struct vs_errand errand, vs_time began)
 {
+	if (runner->job->job.keeps_timeline)
+		note_span(runner, errand, began, engine->now);
 	runner->ranks[errand.gpu].waits[errand.task] = ENDED;
 	if (release(runner, errand, false) || vs_errand_task(runner, errand)->is_main)
 		account(runner, errand, began, engine->now);
@@ -311,6 +329,7 @@ void vs_runner_free(struct vs_runner *runner)
 	vs_fifo_free(&runner->ready);
 	free(runner->ranks);
 	free(runner->wakeups);
+	free(runner->spans);
 
 	free(runner);
 }

@@ -26,6 +26,8 @@ struct vs_runner {
 	/* Over all its ranks. */
 	struct vs_time_spent spent, spent_when_done;
 	uint64_t repetitions_done;
+	struct vs_span *spans; /* of its first rank, in the first repetition */
+	size_t span_count;
 };
 
 void vs_runner_on_command(struct vs_job *job, struct vs_host *host, struct vs_engine *engine, const void *command);

@@ -1,0 +1,12 @@
+# InfiniBand against RoCEv2 on rail-optimised DGX H100 nodes. bench/fabrics sets the size and the job.
+topology: {kind: rail, hosts: 16, hosts_per_leaf: 32}
+host: {model: dgx-h100}
+link: {length: 10m}
+uplink: {length: 30m}
+variants:
+  InfiniBand: {protocol: infiniband}
+  InfiniBand, adaptive: {protocol: infiniband, routing: adaptive}
+  RoCE, ECMP: {protocol: roce}
+  RoCE, adaptive: {protocol: roce, routing: adaptive}
+  RoCE, lossy: {protocol: roce, switch.pfc.priorities: [], nic.pfc.priorities: [], nic.recovery: selective}
+  RoCE, MRC: {protocol: roce, switch.pfc.priorities: [], nic.pfc.priorities: [], nic.transport: mrc}

@@ -1,0 +1,7 @@
+# Lab: two hosts whose NICs bond two ports of 200G.
+protocol: roce
+topology: {kind: star, hosts: 2}
+host: {ports_per_nic: 2, bond: true}
+link: {rate: 200G}
+jobs:
+  - {message_size: 1MiB, flows: [{src: h0, dst: h1, bytes: 64MiB}]}

@@ -1,0 +1,9 @@
+# Lab: a permutation on a fabric that has room for all of it.
+protocol: roce
+topology: {kind: leaf-spine, hosts: 32, hosts_per_leaf: 8, spines: 8}
+jobs:
+  - {pattern: permutation, size: 8MiB}
+variants:
+  ecmp: {}
+  sprayed: {roce: {routing: spray}, nic.recovery: selective}
+  adaptive: {routing: adaptive}

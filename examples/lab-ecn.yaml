@@ -1,0 +1,6 @@
+# Lab: an incast under a switch that marks nothing.
+protocol: roce
+topology: {kind: star, hosts: 9}
+switch: {ecn: off, buffer: 32MB}
+jobs:
+  - {pattern: incast, size: 16MB}

@@ -1,0 +1,32 @@
+// The doctor's page, and the choice among pages.
+
+/** @type {(seen: Casefile) => Child[]} */
+function doctorSections(seen) {
+	const unknown = seen.files.filter(file => file.kind === "unknown");
+	const first = seen.findings.find(finding => finding.severity !== "note");
+	const files = el("details", el("summary", `${counted(seen.files.length - unknown.length, "file")} understood, and ${unknown.length} not`),
+		table(["File", "Kind", "Facts"], [...unknown, ...seen.files.filter(file => file.kind !== "unknown")].slice(0, 5000).map(file =>
+			[file.path, file.kind, Object.entries(file.facts).map(([name, value]) => `${name}: ${value}`).join("; ")])));
+
+	return [
+		section("Diagnosis", el("p.verdict", first ? `Look first at ${first.where}: ${first.code}.` : "No fault shows in what was understood."),
+			seen.unchecked && el("p", `The fabric could not be judged as a whole: ${seen.unchecked}`), findingList(seen.findings)),
+		seen.next.length > 0 && section("To settle more", table(["Run", "To learn"], seen.next.map(question => [question.command, question.settles]))),
+		seen.map.ports.length > 0 && new Topology(seen.map, seen.findings).element,
+		section("Files", Object.assign(files, { open: seen.files.length <= 20 })),
+	];
+}
+
+function drawPage() {
+	const page = JSON.parse(/** @type {HTMLElement} */ (document.getElementById("data")).textContent || "");
+	/** @type {Record<string, (data: any) => Child[]>} */
+	const kinds = { compare: comparisonSections, trace: traceSections, doctor: doctorSections };
+
+	Object.assign(Chart.defaults, { color: "#7d8590", borderColor: "#7d859030" });
+	Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
+	Chart.defaults.plugins.legend.labels.boxWidth = 12;
+	document.title = `verbsim ${page.kind} ${page.title}`;
+	document.body.append(el("main", el("h1", el("span.quiet", `verbsim ${page.kind} `), page.title),
+		...kinds[page.kind] ? kinds[page.kind](page.data) : resultSections(page.data, true),
+		el("footer.quiet", `verbsim ${page.version}. Charts by Chart.js, under the MIT licence.`)));
+}

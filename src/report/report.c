@@ -1,0 +1,43 @@
+#include "report/report.h"
+
+#include "report/json.h"
+#include "report/text.h"
+
+enum vs_status vs_write_text(const void *context, FILE *out, struct vs_error *err)
+{
+	const struct vs_subject *subject = context;
+
+	switch (subject->kind) {
+	case VS_OF_RUN:
+		return vs_result_write_text(subject->result, subject->flags, out, err);
+	case VS_OF_CHECK:
+		return vs_inspection_write_text(subject->result, subject->flags, out, err);
+	case VS_OF_COMPARISON:
+		return vs_comparison_write_text(subject->comparison, subject->flags, out, err);
+	case VS_OF_TRACE:
+		return vs_trace_write_text(subject->trace, out, err);
+	default:
+		return vs_casefile_write_text(subject->seen, out, err);
+	}
+}
+
+json_t *vs_subject_json(const struct vs_subject *subject, unsigned flags)
+{
+	switch (subject->kind) {
+	case VS_OF_RUN:
+		return vs_result_json(subject->result, flags);
+	case VS_OF_CHECK:
+		return vs_inspection_json(subject->result);
+	case VS_OF_COMPARISON:
+		return vs_comparison_json(subject->comparison, flags);
+	case VS_OF_TRACE:
+		return vs_trace_json(subject->trace);
+	default:
+		return vs_casefile_json(subject->seen);
+	}
+}
+
+enum vs_status vs_write_json(const void *subject, FILE *out, struct vs_error *err)
+{
+	return vs_json_write(vs_subject_json(subject, ((const struct vs_subject *)subject)->flags), out, err);
+}

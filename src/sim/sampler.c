@@ -1,0 +1,67 @@
+#include "sim/sampler.h"
+
+enum {
+	MOST_FRAMES = 128,
+	LEAST_FRAMES = 8,
+	BUDGET = 32 << 20, /* bytes */
+};
+
+void vs_sampler_start(struct vs_sampler *sampler, struct vs_series *series, size_t ports)
+{
+	size_t most = MOST_FRAMES;
+
+	while (most > LEAST_FRAMES && most * ports * sizeof(struct vs_sample) > BUDGET)
+		most /= 2;
+	*series = (struct vs_series){ VS_US, .ports = ports, .samples = VS_NEW(struct vs_sample, most * ports) };
+	*sampler = (struct vs_sampler){ series, most, VS_NEW(uint64_t, ports * VS_MEASURES) };
+}
+
+vs_time vs_sampler_next(const struct vs_sampler *sampler)
+{
+	return sampler->series ? sampler->series->length * (vs_time)(sampler->series->count + 1) : VS_NEVER;
+}
+
+/* Adds what has happened since the last look. */
+static void add_news(struct vs_sampler *sampler, const struct vs_fabric *fabric, vs_time now, size_t frame)
+{
+	struct vs_series *series = sampler->series;
+
+	for (uint32_t port = 0; port < series->ports; port++) {
+		struct vs_counters counters = vs_port_counters(vs_fabric_port(fabric, port), now);
+		uint64_t totals[] = { counters.tx_bytes, counters.blocked_ps, counters.drops, counters.ecn_marks };
+		uint64_t *before = &sampler->before[(size_t)port * VS_MEASURES];
+		struct vs_sample *sample = &series->samples[frame * series->ports + port];
+		struct vs_sample news = { .of[VS_BYTES_QUEUED] = (float)vs_fabric_queued_bytes(fabric, port) };
+
+		for (size_t i = 0; i < VS_COUNT(totals); i++) {
+			news.of[i] = (float)(VS_MAX(totals[i], before[i]) - before[i]);
+			before[i] = totals[i];
+		}
+		if (frame == series->count)
+			*sample = news;
+		else
+			vs_sample_add(sample, &news);
+	}
+	series->count = VS_MAX(series->count, frame + 1);
+}
+
+void vs_sampler_look(struct vs_sampler *sampler, const struct vs_fabric *fabric)
+{
+	add_news(sampler, fabric, vs_sampler_next(sampler), sampler->series->count);
+	if (sampler->series->count == sampler->most)
+		vs_series_coarsen(sampler->series);
+}
+
+/* The engine may have gone on past the end, to find that nothing more would happen. */
+void vs_sampler_finish(struct vs_sampler *sampler, const struct vs_fabric *fabric, vs_time end)
+{
+	struct vs_series *series = sampler->series;
+
+	if (!series)
+		return;
+	series->end = VS_MAX(end, 1);
+	size_t last = VS_MIN((size_t)((series->end - 1) / series->length), series->count);
+
+	add_news(sampler, fabric, series->end, last);
+	series->count = last + 1;
+}

@@ -1,0 +1,19 @@
+/* sampler.h: fills a series in bounded memory, by joining its frames in pairs. It looks only while the engine stands.
+ */
+#pragma once
+
+#include "fabric/fabric.h"
+#include "model/series.h"
+
+/* A zeroed one takes no samples. */
+struct vs_sampler {
+	struct vs_series *series;
+	size_t most;	  /* frames */
+	uint64_t *before; /* by port, and then by measure */
+};
+
+/* The series' samples are its owner's to free, and before is the sampler's. */
+void vs_sampler_start(struct vs_sampler *sampler, struct vs_series *series, size_t ports);
+vs_time vs_sampler_next(const struct vs_sampler *sampler);
+void vs_sampler_look(struct vs_sampler *sampler, const struct vs_fabric *fabric);
+void vs_sampler_finish(struct vs_sampler *sampler, const struct vs_fabric *fabric, vs_time end);
