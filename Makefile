@@ -8,8 +8,9 @@ MAKEFLAGS += --no-print-directory
 
 configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
+replace_tables = sed -i -e '/<!-- tables -->/r $(BUILD)/$@.md' -e '/<!-- tables -->/,/<!-- end -->/{/<!--/!d}' docs/$@.md
 
-.PHONY: all demo test interop lint format reference validation bench install package clean
+.PHONY: all demo test interop lint format reference validation fabrics bench install package clean
 
 all:
 	@$(configure)
@@ -48,7 +49,13 @@ validation:
 	@tools/install-packages build bench
 	@$(MAKE) all
 	bench/validate $(BUILD)/verbsim $(FIELD) >$(BUILD)/validation.md
-	sed -i -e '/<!-- tables -->/r $(BUILD)/validation.md' -e '/<!-- tables -->/,/<!-- end -->/{/<!--/!d}' docs/validation.md
+	$(replace_tables)
+
+fabrics:
+	@tools/install-packages build bench
+	@$(MAKE) all
+	bench/fabrics $(BUILD)/verbsim >$(BUILD)/fabrics.md
+	$(replace_tables)
 
 bench:
 	@tools/install-packages build bench

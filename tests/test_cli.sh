@@ -40,7 +40,7 @@ expect_status 2 verbsim walk
 expect_status 2 verbsim run
 expect_status 2 verbsim run nothing.yaml
 expect_status 2 verbsim run incast --set seed
-expect_status 2 verbsim run incast --threads 2
+expect_status 2 verbsim run incast --threads 0
 expect_status 2 verbsim examples nothing
 expect_status 2 verbsim run incast --json nowhere/result.json
 expect_status 2 verbsim run shown.yaml --json shown.yaml

@@ -1,28 +1,27 @@
 #!/bin/bash
-# Runs the examples in the docs. A file's block that starts with a comment "NAME" is saved under that name. In a console
-# block each "$ " line is run, and the lines below it must all be in its output.
+# The docs, the man page and the completion agree with the program.
 # shellcheck source=tests/common.sh
 . "$SOURCE_DIR/tests/common.sh"
+# shellcheck source=tests/pages.sh
+. "$SOURCE_DIR/tests/pages.sh"
+# shellcheck source=tools/completion.bash
+. "$SOURCE_DIR/tools/completion.bash"
 
 "$BUILD_DIR/tests/print_reference" | cmp - "$SOURCE_DIR/docs/reference.md" || fail "docs/reference.md is stale: run make reference"
+run_pages "$SOURCE_DIR/README.md" "$SOURCE_DIR"/docs/*.md
 
-commands=0
-for page in "$SOURCE_DIR/README.md" "$SOURCE_DIR"/docs/*.md; do
-	block='' file=''
-	while IFS= read -r line; do
-		case $block/$line in
-		*/'```'*) block=${line#'```'} file='' ;;
-		yaml/* | csv/* | goal/*)
-			[ -n "$file" ] || { file=${line#* } && : >"$file"; }
-			printf '%s\n' "$line" >>"$file"
-			;;
-		console/'$ '*)
-			commands=$((commands + 1))
-			bash -c "${line#'$ '}" </dev/null >out 2>&1 || [ $? -le 2 ] || fail "$page: $line"
-			;;
-		console/...) ;;
-		console/*) grep -qxF -- "$line" out || fail "$page shows '$line', and the output is: $(cat out)" ;;
-		esac
-	done <"$page"
+completions() {
+	COMP_WORDS=(verbsim "$@") COMP_CWORD=$# COMPREPLY=()
+	_verbsim verbsim || true
+	printf '%s\n' "${COMPREPLY[@]}"
+}
+
+[ "$(completions comp)" = compare ] || fail "completion of a command"
+[ "$(completions compare --se | sort | xargs)" = '--seeds --set' ] || fail "completion of an option"
+[ "$(completions run lab-dead)" = lab-deadlock ] || fail "completion of an example"
+for command in $(completions ''); do
+	for word in "$command" $(completions "$command" -- | grep -vxE -- '--(help|usage)'); do
+		sed 's/\\-/-/g' "$SOURCE_DIR/docs/verbsim.1" | grep -qw -- "$word" || fail "the man page lacks $word"
+		grep -qw -- "$word" "$SOURCE_DIR/docs/commands.md" || fail "docs/commands.md lacks $word"
+	done
 done
-[ "$commands" -gt 0 ] || fail "no example was found"
