@@ -52,7 +52,7 @@ add_custom_command(
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/exec/*.c)
-list(REMOVE_ITEM library_sources ${cli_sources})
+list(REMOVE_ITEM library_sources ${cli_sources} ${PROJECT_SOURCE_DIR}/src/mpi/main.c)
 set(warnings -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $<$<BOOL:${VERBSIM_WERROR}>:-Werror>)
 
 add_library(core OBJECT ${library_sources} embedded_files.c)
@@ -66,6 +66,15 @@ add_executable(verbsim ${cli_sources} src/exec/shim_bytes.S)
 target_compile_options(verbsim PRIVATE ${warnings})
 pkg_check_modules(MAD REQUIRED IMPORTED_TARGET libibmad)
 target_link_libraries(verbsim PRIVATE core PkgConfig::MAD)
+
+pkg_check_modules(MPI IMPORTED_TARGET ompi-c)
+if(MPI_FOUND)
+  add_executable(verbsim-mpi src/mpi/main.c src/cli/run.c src/cli/options.c src/cli/output.c src/cli/capturing.c src/cli/progress.c)
+  target_compile_options(verbsim-mpi PRIVATE ${warnings})
+  target_link_libraries(verbsim-mpi PRIVATE core PkgConfig::MPI)
+  install(TARGETS verbsim-mpi COMPONENT mpi EXCLUDE_FROM_ALL)
+endif()
+add_custom_target(programs DEPENDS verbsim $<TARGET_NAME_IF_EXISTS:verbsim-mpi>)
 
 # What exec loads into other programs. Its constructor must run before theirs, and its handler must never call the loader.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)

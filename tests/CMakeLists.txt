@@ -35,7 +35,7 @@ target_link_libraries(interop_guest PRIVATE ibverbs)
 # The tests build these themselves, as a user would. The targets give the static checks their flags.
 add_executable(own EXCLUDE_FROM_ALL exec/own.c)
 target_link_libraries(own PRIVATE ibverbs)
-pkg_check_modules(MPI IMPORTED_TARGET ompi-c)
+
 if(MPI_FOUND)
   add_executable(all_reduce EXCLUDE_FROM_ALL exec/all_reduce.c)
   target_link_libraries(all_reduce PRIVATE PkgConfig::MPI)

@@ -1,6 +1,5 @@
 #include "base/memory.h"
 
-#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -130,11 +129,4 @@ void vs_arena_free(struct vs_arena *arena)
 		arena->chunks = older;
 	}
 	*arena = (struct vs_arena){ 0 };
-}
-
-uint32_t vs_usable_cores(void)
-{
-	cpu_set_t cores;
-
-	return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1;
 }

@@ -30,7 +30,6 @@ VS_ALLOCATOR void *vs_grow(void *items, size_t count, size_t size);
 
 /* What this process may use: the machine's memory, or less under a limit on its address space. */
 uint64_t vs_memory_available(void);
-uint32_t vs_usable_cores(void);
 
 struct vs_arena {
 	struct vs_arena_chunk *chunks;

@@ -16,3 +16,12 @@
 #define VS_ALWAYS_INLINE inline __attribute__((always_inline))
 #define VS_COLD __attribute__((cold, noinline))
 #define VS_PRINTF(format_index, first_argument) __attribute__((format(printf, format_index, first_argument)))
+
+/* Asks for every cache line of an object. */
+static VS_ALWAYS_INLINE void vs_prefetch(const void *object, size_t size)
+{
+	for (size_t offset = 0; offset < size; offset += 64)
+		__builtin_prefetch((const char *)object + offset);
+	if (size % 64)
+		__builtin_prefetch((const char *)object + size - 1);
+}

@@ -29,6 +29,10 @@ static void check(struct vs_capturing_options *options, struct argp_state *state
 	const char *json = options->common.output.json;
 	const char *html = options->common.output.html;
 
+	if (options->common.output.is_elsewhere)
+		return;
+	if (options->common.fast_forwards && (options->pcap || !options->may_skip))
+		argp_error(state, "--fast-forward leaves packets out, so it does not go with --pcap, trace or exec");
 	vs_make_folder_or_exit(options->dump);
 	if (!options->pcap) {
 		if (options->capture.tap_count || options->capture.snap_length)

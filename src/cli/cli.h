@@ -14,6 +14,8 @@ enum {
 };
 
 int vs_command_run(int argc, char **argv);
+/* ranks may be NULL. */
+int vs_run_on_ranks(int argc, char **argv, const struct vs_ranks *ranks);
 int vs_command_compare(int argc, char **argv);
 int vs_command_show(int argc, char **argv);
 int vs_command_check(int argc, char **argv);
@@ -27,6 +29,9 @@ int vs_command_exec(int argc, char **argv);
 int vs_command_on(int argc, char **argv);
 int vs_command_fault(int argc, char **argv);
 int vs_command_dump(int argc, char **argv);
+
+/* Before any command. */
+void vs_cli_start(void);
 
 /* Prints the error if there is one, and gives the status to exit with. */
 int vs_exit_status(enum vs_status status, const struct vs_error *err);
@@ -46,6 +51,7 @@ struct vs_output_options {
 	unsigned flags;
 	bool stdout_is_taken; /* by a capture or a program, so the text goes to standard error */
 	bool is_quiet;
+	bool is_elsewhere; /* another process writes them */
 };
 
 /* Those, and --ports and --threads. */
@@ -53,6 +59,7 @@ struct vs_options {
 	struct vs_input_options input;
 	struct vs_output_options output;
 	uint32_t threads; /* 0 if it was left out */
+	bool fast_forwards;
 };
 
 extern const struct argp vs_input_argp, vs_output_argp, vs_options_argp;
@@ -62,6 +69,7 @@ struct vs_capturing_options {
 	struct vs_options common;
 	const char *pcap, *dump;
 	struct vs_capture_options capture;
+	bool may_skip; /* the command can fast-forward */
 };
 
 extern const struct argp vs_capturing_argp;

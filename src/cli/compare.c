@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "cli/cli.h"
 #include "sim/variants.h"
 
@@ -109,6 +110,7 @@ static enum vs_status run(struct compare *compare, struct vs_error *err)
 
 	contest->comparison.scenario = compare->options.input.scenario;
 	contest->threads = compare->options.threads ? compare->options.threads : vs_usable_cores();
+	contest->fast_forwards = compare->options.fast_forwards;
 	contest->is_sampled = output->html || output->csv;
 	contest->on_progress = isatty(STDERR_FILENO) ? show_progress : NULL;
 	if (!compare->axis_count)

@@ -1,4 +1,4 @@
-#include <signal.h>
+
 #include <string.h>
 
 #include "cli/cli.h"
@@ -40,10 +40,7 @@ int main(int argc, char **argv)
 	const char *word = argc > 1 ? argv[1] : "";
 	struct vs_error err;
 
-	argp_err_exit_status = VS_EXIT_BAD_INPUT;
-	/* A closed pipe or a limit on file size is then an error that can be reported. */
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
+	vs_cli_start();
 	for (const struct command *command = commands; command < commands + VS_COUNT(commands); command++) {
 		static char name[32];
 

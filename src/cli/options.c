@@ -1,7 +1,9 @@
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/thread.h"
 #include "cli/cli.h"
 
 enum {
@@ -9,8 +11,16 @@ enum {
 
 	OPTION_PORTS,
 	OPTION_THREADS,
-	MOST_THREADS = 256,
+	OPTION_FAST_FORWARD,
 };
+
+void vs_cli_start(void)
+{
+	argp_err_exit_status = VS_EXIT_BAD_INPUT;
+	/* A closed pipe or a limit on file size is then an error that can be reported. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+}
 
 int vs_exit_status(enum vs_status status, const struct vs_error *err)
 {
@@ -96,10 +106,14 @@ static error_t parse_options(int key, char *argument, struct argp_state *state)
 		options->output.flags |= VS_WITH_PORTS;
 		return 0;
 	case OPTION_THREADS:
-		options->threads = vs_count_or_exit("--threads", argument, MOST_THREADS, state);
+		options->threads = vs_count_or_exit("--threads", argument, VS_MOST_THREADS, state);
+		return 0;
+	case OPTION_FAST_FORWARD:
+		options->fast_forwards = true;
 		return 0;
 	case ARGP_KEY_SUCCESS:
-		vs_check_outputs_or_exit(&options->output, options->input.name, state);
+		if (!options->output.is_elsewhere)
+			vs_check_outputs_or_exit(&options->output, options->input.name, state);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -110,6 +124,7 @@ static const struct argp_option run_options[] = {
 	{ "ports", OPTION_PORTS, NULL, 0, "Add each used port's counters and utilisation", 0 },
 	{ "threads", OPTION_THREADS, "N", 0, "Threads to use; by default as many as help. It never changes a result",
 	  0 },
+	{ "fast-forward", OPTION_FAST_FORWARD, NULL, 0, "Skip steady states, with an error under 1%", 0 },
 	{ 0 },
 };
 

@@ -1,7 +1,7 @@
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "cli/cli.h"
 #include "sim/sim.h"
 
@@ -11,14 +11,6 @@ enum {
 };
 
 #define SECONDS_BETWEEN_DRAWS 0.2
-
-static double wall_seconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 static void draw(const struct vs_sim *sim, double elapsed)
 {
@@ -36,11 +28,11 @@ const struct vs_result *vs_run_with_progress(struct vs_sim *sim)
 	if (!isatty(STDERR_FILENO))
 		return vs_sim_run(sim);
 
-	double started = wall_seconds();
+	double started = vs_wall_seconds();
 	double drawn = started;
 
 	while (!vs_sim_advance(sim, VS_NEVER, EVENTS_BETWEEN_LOOKS)) {
-		double now = wall_seconds();
+		double now = vs_wall_seconds();
 
 		if (now - drawn >= SECONDS_BETWEEN_DRAWS) {
 			draw(sim, now - started);

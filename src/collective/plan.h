@@ -87,6 +87,8 @@ bool vs_plan_sharp(struct vs_plan *plan, const struct vs_config *config, const s
 struct vs_lane_plan vs_plan_lane(const struct vs_plan *plan, uint32_t rank, uint32_t lane, struct vs_peers *peers);
 struct vs_step vs_plan_step(const struct vs_plan *plan, const struct vs_lane_plan *lane, uint64_t index);
 struct vs_chain vs_plan_chain(const struct vs_plan *plan);
+/* After so many steps a lane's repeat. */
+uint64_t vs_plan_loop_steps(const struct vs_plan *plan);
 
 /* As nccl-tests: the size that it would run, and its factor from algbw to busbw. */
 uint64_t vs_collective_bytes(enum vs_collective collective, uint64_t bytes, uint32_t ranks);

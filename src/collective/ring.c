@@ -122,3 +122,10 @@ struct vs_step vs_ring_step(const struct vs_plan *plan, const struct vs_lane_pla
 	step.stores = gathers || turn >= ranks - 1;
 	return step;
 }
+
+uint64_t vs_plan_loop_steps(const struct vs_plan *plan)
+{
+	return plan->algorithm == VS_RING && !vs_is_rooted(plan->collective)
+		       ? (uint64_t)steps_in_loop(plan) * plan->slices
+		       : 1;
+}

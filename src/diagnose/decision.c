@@ -176,7 +176,7 @@ void vs_decide(struct vs_comparison *comparison)
 			variant->cause = error ? vs_arena_format(arena, "it did not complete: %s at %s",
 								 vs_finding_table[error->code].name, error->where)
 					       : "it did not complete";
-		else if (variant->gap > NO_GAP)
+		else if (comparison->best && variant->gap > NO_GAP)
 			variant->cause = cause_of(variant->result, comparison->best->result, variant->gap, arena);
 	}
 }

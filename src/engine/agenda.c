@@ -38,11 +38,6 @@ static void reserve(struct vs_entry **entries, size_t *capacity, size_t needed)
 	*entries = VS_NEW(struct vs_entry, *capacity);
 }
 
-static size_t events_in(const struct vs_block *block, struct vs_bucket bucket)
-{
-	return block == bucket.last ? (bucket.count - 1) % VS_BLOCK_EVENTS + 1 : VS_BLOCK_EVENTS;
-}
-
 static void count_by_node(struct vs_agenda *agenda, struct vs_bucket bucket)
 {
 	struct vs_visit *visits = agenda->visits;
@@ -50,7 +45,7 @@ static void count_by_node(struct vs_agenda *agenda, struct vs_bucket bucket)
 	uint32_t busy = 0;
 
 	for (const struct vs_block *block = bucket.first; block; block = block->next) {
-		for (size_t i = 0, count = events_in(block, bucket); i < count; i++) {
+		for (size_t i = 0, count = vs_events_in(block, bucket); i < count; i++) {
 			uint32_t node = block->envelopes[i].node;
 
 			visits[busy].node = node;
@@ -87,7 +82,7 @@ void vs_agenda_group(struct vs_agenda *agenda, struct vs_bucket bucket)
 	struct vs_entry *entries = agenda->entries;
 
 	for (const struct vs_block *block = bucket.first; block; block = block->next) {
-		for (size_t i = 0, count = events_in(block, bucket); i < count; i++) {
+		for (size_t i = 0, count = vs_events_in(block, bucket); i < count; i++) {
 			struct vs_envelope envelope = block->envelopes[i];
 
 			entries[cursors[envelope.node]++] =

@@ -22,6 +22,12 @@ struct vs_message {
 	_Alignas(8) unsigned char bytes[32];
 };
 
+struct vs_letter {
+	vs_time at;
+	uint32_t node, tag;
+	struct vs_message message;
+};
+
 struct vs_envelope {
 	uint32_t node;
 	uint32_t tag;
@@ -41,18 +47,25 @@ struct vs_bucket {
 	size_t count;
 };
 
+static inline size_t vs_events_in(const struct vs_block *block, struct vs_bucket bucket)
+{
+	return block == bucket.last ? (bucket.count - 1) % VS_BLOCK_EVENTS + 1 : VS_BLOCK_EVENTS;
+}
+
 struct vs_calendar {
 	vs_time start; /* of the current window */
 	uint32_t window_length;
 	uint32_t ring_span;
 	uint32_t current; /* index into ring */
 	struct vs_block *spare_blocks;
-	struct vs_distant_event *distant;
+	struct vs_letter *distant;
 	size_t distant_count, distant_capacity;
 	struct vs_arena arena;
 	uint64_t occupied[VS_RING_WINDOWS / 64];
 	struct vs_bucket ring[VS_RING_WINDOWS];
 };
+
+struct vs_outbox;
 
 void vs_calendar_init(struct vs_calendar *calendar, vs_time window_length);
 void vs_calendar_free(struct vs_calendar *calendar);
@@ -62,6 +75,8 @@ vs_time vs_calendar_next_window(const struct vs_calendar *calendar);
 /* Makes the window that begins at start the current one, and hands over its events. None may lie before it. */
 struct vs_bucket vs_calendar_take(struct vs_calendar *calendar, vs_time start);
 void vs_calendar_recycle(struct vs_calendar *calendar, struct vs_bucket taken);
+/* Moves every event there. */
+void vs_calendar_drain(struct vs_calendar *calendar, struct vs_outbox *outbox);
 
 void vs_calendar_extend(struct vs_calendar *calendar, struct vs_bucket *bucket);
 struct vs_message *vs_calendar_add_distant(struct vs_calendar *calendar, uint32_t node, vs_time at, uint32_t tag);

@@ -1,4 +1,5 @@
 #include "engine/engine.h"
+#include "engine/crew.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,7 @@ struct vs_engine *vs_engine_create(struct vs_node **nodes, uint32_t node_count, 
 	engine->clock_id = node_count;
 	engine->nodes[node_count] = &engine->clock;
 	engine->lookahead = VS_MIN(lookahead, VS_LONGEST_WINDOW);
+	engine->first_letter_at = VS_NEVER;
 	engine->control = control;
 	engine->control_context = control_context;
 	vs_calendar_init(&engine->calendar, engine->lookahead);
@@ -33,10 +35,8 @@ struct vs_engine *vs_engine_create(struct vs_node **nodes, uint32_t node_count, 
 	return engine;
 }
 
-void vs_engine_free(struct vs_engine *engine)
+void vs_engine_free_part(struct vs_engine *engine)
 {
-	if (!engine)
-		return;
 	vs_calendar_free(&engine->calendar);
 	vs_agenda_free(&engine->agenda);
 	free(engine->timers.keys);
@@ -45,13 +45,37 @@ void vs_engine_free(struct vs_engine *engine)
 	free(engine);
 }
 
+void vs_engine_free(struct vs_engine *engine)
+{
+	if (!engine)
+		return;
+	vs_crew_free(engine->crew);
+	vs_engine_free_part(engine);
+}
+
+void vs_engine_share(struct vs_engine *engine, const struct vs_sharing *sharing)
+{
+	if (sharing->threads > 1 || sharing->ranks)
+		engine->crew = vs_crew_create(engine, sharing);
+}
+
+vs_time vs_engine_next_window(const struct vs_engine *engine)
+{
+	vs_time own = vs_calendar_next_window(&engine->calendar);
+	vs_time other = engine->crew ? vs_crew_next(engine->crew) : VS_NEVER;
+
+	return other < own ? other - other % engine->lookahead : own;
+}
+
+void vs_engine_add_report(struct vs_engine *engine, const struct vs_report *report)
+{
+	VS_APPEND(engine->reports, engine->report_count, *report);
+	engine->reports[engine->report_count - 1].sequence = (uint32_t)engine->report_count;
+}
+
 void *vs_engine_report(struct vs_engine *engine)
 {
-	struct vs_report report = { .at = engine->now,
-				    .node = engine->node,
-				    .sequence = (uint32_t)engine->report_count };
-
-	VS_APPEND(engine->reports, engine->report_count, report);
+	vs_engine_add_report(engine, &(struct vs_report){ .at = engine->now, .node = engine->node });
 	return &engine->reports[engine->report_count - 1].message;
 }
 
@@ -99,7 +123,7 @@ void vs_engine_interrupt(struct vs_engine *engine)
 	}
 }
 
-static void run_window(struct vs_engine *engine, vs_time start, vs_time horizon)
+uint64_t vs_engine_run_window(struct vs_engine *engine, vs_time start, vs_time horizon)
 {
 	struct vs_bucket bucket = vs_calendar_take(&engine->calendar, start);
 	struct vs_agenda *agenda = &engine->agenda;
@@ -108,6 +132,8 @@ static void run_window(struct vs_engine *engine, vs_time start, vs_time horizon)
 	vs_agenda_group(agenda, bucket);
 	for (const struct vs_visit *visit = agenda->visits; visit < agenda->visits + agenda->visit_count; visit++) {
 		__builtin_prefetch(engine->nodes[visit[NODES_PREFETCHED].node]);
+		if (engine->loads)
+			engine->loads[visit->node] += visit->count;
 		engine->horizon = horizon;
 		engine->node = visit->node;
 		engine->upcoming = vs_agenda_sort(agenda, visit);
@@ -115,8 +141,8 @@ static void run_window(struct vs_engine *engine, vs_time start, vs_time horizon)
 		engine->nodes[visit->node]->run(engine->nodes[visit->node], engine);
 	}
 	vs_calendar_recycle(&engine->calendar, bucket);
-	engine->posted_events_run += bucket.count;
 	vs_engine_skip_to(engine, VS_MIN(horizon, engine->interrupted_at));
+	return bucket.count;
 }
 
 static int compare_reports(const void *left, const void *right)
@@ -136,18 +162,17 @@ bool vs_engine_run_control(struct vs_engine *engine)
 	if (!count)
 		return true;
 	qsort(engine->reports, count, sizeof *engine->reports, compare_reports);
+	for (size_t i = 0; i < count; i++)
+		engine->reports[i].at += engine->skipped;
 	engine->report_count = 0;
 	return engine->control(engine->control_context, engine, engine->reports, count);
 }
 
 enum vs_engine_state vs_engine_run_until(struct vs_engine *engine, vs_time until, uint64_t event_budget)
 {
-	uint64_t run_before = engine->posted_events_run;
-
-	while (engine->now < until && engine->posted_events_run - run_before < event_budget) {
+	for (uint64_t events = 0; engine->now < until && events < event_budget;) {
 		/* Reports wait only in a window that was cut short, which must be closed even if it is now empty. */
-		vs_time start =
-			engine->report_count ? engine->calendar.start : vs_calendar_next_window(&engine->calendar);
+		vs_time start = engine->report_count ? engine->calendar.start : vs_engine_next_window(engine);
 
 		if (start == VS_NEVER)
 			return VS_ENGINE_IDLE;
@@ -157,7 +182,8 @@ enum vs_engine_state vs_engine_run_until(struct vs_engine *engine, vs_time until
 		}
 		vs_time end = start + engine->lookahead;
 
-		run_window(engine, start, VS_MIN(end, until));
+		events += engine->crew ? vs_crew_run_window(engine->crew, start, VS_MIN(end, until))
+				       : vs_engine_run_window(engine, start, VS_MIN(end, until));
 		if (engine->interrupted_at != VS_NEVER)
 			break;
 		if (end <= until && !vs_engine_run_control(engine))

@@ -16,7 +16,7 @@
 #define VS_LONGEST_TIMEOUT (120 * VS_SECOND) /* that a program which spins or ticks is taken to have */
 
 enum {
-	VS_MOST_THREADS = 8192,
+	VS_MOST_GUEST_THREADS = 8192,
 	VS_SLOT_BYTES = 4096,
 	VS_FUTEX_BUCKETS = 1024,
 	VS_LISTED_FILES = 24,
@@ -164,7 +164,7 @@ struct vs_board {
 	cpu_set_t cores;		    /* that programs are told they have */
 	uint64_t outside[VS_OUTSIDE_FILES]; /* that the server itself was given */
 	uint32_t futex_wakes[VS_FUTEX_BUCKETS];
-	struct vs_slot slots[VS_MOST_THREADS];
+	struct vs_slot slots[VS_MOST_GUEST_THREADS];
 };
 
 static inline uint64_t vs_file_key(const struct stat *info)

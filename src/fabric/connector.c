@@ -50,7 +50,7 @@ static struct handshake *begin(struct vs_connector *connector, const struct vs_c
 
 	vs_cm_init(&handshake->id, connection->qpn);
 	handshake->qp = vs_host_open(connector->host, connection, &handshake->attr);
-	handshake->timer = vs_host_add_timer(connector->host, &connector->program, connection->qpn);
+	handshake->timer = vs_host_add_timer(connector->host, &connector->program, handshake);
 	return *(struct handshake **)vs_allocated(tsearch(handshake, &connector->handshakes, compare_ids));
 }
 
@@ -125,10 +125,10 @@ static void on_event(struct vs_connector *connector, struct vs_engine *engine, s
 		program->on_connected(program, engine, handshake->qp, event == VS_CM_REPLIED);
 }
 
-static void on_timer(struct vs_program *program, struct vs_engine *engine, uint32_t cookie)
+static void on_timer(struct vs_program *program, struct vs_engine *engine, void *subject)
 {
 	struct vs_connector *connector = VS_CONTAINER(program, struct vs_connector, program);
-	struct handshake *handshake = find(connector, cookie);
+	struct handshake *handshake = subject;
 
 	on_event(connector, engine, handshake, vs_cm_on_timer(&handshake->id, engine->now));
 }

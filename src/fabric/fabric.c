@@ -23,9 +23,13 @@ static struct vs_nic *nic_at(const struct vs_fabric *fabric, uint32_t port)
 
 struct vs_port *vs_fabric_port(const struct vs_fabric *fabric, uint32_t port)
 {
+	uint32_t node = vs_port_owner(fabric->graph, port);
+
+	if (!fabric->nodes[node])
+		return fabric->copies ? &fabric->copies[port].port : NULL;
 	if (vs_is_nic(fabric->graph, port))
 		return &nic_at(fabric, port)->port;
-	return &switch_with(fabric, port)->ports[port - fabric->graph->first_port[switch_with(fabric, port)->id]];
+	return &fabric->switches[node - fabric->graph->hosts].ports[port - fabric->graph->first_port[node]];
 }
 
 int64_t vs_fabric_queued_bytes(const struct vs_fabric *fabric, uint32_t number)
@@ -33,6 +37,8 @@ int64_t vs_fabric_queued_bytes(const struct vs_fabric *fabric, uint32_t number)
 	const struct vs_port *port = vs_fabric_port(fabric, number);
 	int64_t bytes = 0;
 
+	if (!fabric->nodes[vs_port_owner(fabric->graph, number)])
+		return fabric->copies ? fabric->copies[number].queued_bytes : 0;
 	for (uint32_t lanes = vs_is_nic(fabric->graph, number) ? 0 : port->backlog; lanes; lanes &= lanes - 1)
 		bytes += switch_with(fabric, number)->lanes[__builtin_ctz(lanes)][port->index].queued_bytes;
 	return bytes;
@@ -45,10 +51,11 @@ int64_t vs_fabric_credits(const struct vs_fabric *fabric, uint32_t port, uint32_
 		       : switch_with(fabric, port)->lanes[lane][vs_fabric_port(fabric, port)->index].credits;
 }
 
-static void forgo_plain_switches(struct vs_fabric *fabric)
+void vs_fabric_forgo_plain_switches(struct vs_fabric *fabric)
 {
 	for (uint32_t i = 0; !fabric->has_no_plain_switch && i < fabric->graph->switches; i++)
-		vs_switch_choose_loop(&fabric->switches[i], false);
+		if (fabric->switches[i].ports)
+			vs_switch_choose_loop(&fabric->switches[i], false);
 	fabric->has_no_plain_switch = true;
 }
 
@@ -57,26 +64,27 @@ void vs_fabric_watch(struct vs_fabric *fabric, uint32_t port, struct vs_observer
 	vs_fabric_port(fabric, port)->is_special = true;
 	vs_port_extras(vs_fabric_port(fabric, port))->observer = observer;
 	/* Every switch must count itself in the packets that pass, for the TTL. */
-	forgo_plain_switches(fabric);
+	vs_fabric_forgo_plain_switches(fabric);
 }
 
 void vs_fabric_admit(struct vs_fabric *fabric, struct vs_guest *guest)
 {
 	for (uint32_t i = 0; i < fabric->graph->hosts; i++)
 		fabric->hosts[i].guest = guest;
-	forgo_plain_switches(fabric);
+	vs_fabric_forgo_plain_switches(fabric);
 }
 
 void vs_fabric_allow_orders(struct vs_fabric *fabric, uint32_t port)
 {
 	const struct vs_graph *graph = fabric->graph;
-	struct vs_port_extras *extras = vs_port_extras(vs_fabric_port(fabric, port));
+	struct vs_port *own = vs_fabric_port(fabric, port);
+	struct vs_port_extras *extras = own ? vs_port_extras(own) : NULL;
 
-	if (extras->extensions)
+	if (!extras || extras->extensions)
 		return;
 	extras->extensions = &fabric->extensions;
 	extras->random = vs_random_stream(graph->configs[0]->seed, VS_STREAM_CABLE, port);
-	extras->next_in_bond = vs_fabric_port(fabric, vs_port_in_bond(graph, port, 1))->index;
+	extras->next_in_bond = vs_port_in_bond(graph, port, 1) - graph->first_port[own->node];
 	if (!vs_is_nic(graph, port))
 		vs_switch_choose_loop(switch_with(fabric, port), false);
 }
@@ -88,14 +96,10 @@ static void list_waits_for(const struct vs_fabric *fabric, const struct vs_switc
 		uint32_t index = sw->lanes[__builtin_ctz(stuck)][port->index].first;
 
 		for (; index; index = sw->cells[index].next) {
-			if (sw->cells[index].ingress == VS_NO_PORT)
-				continue;
+			uint32_t ingress = sw->cells[index].ingress;
 
-			const struct vs_port *sender = vs_fabric_port(
-				fabric, vs_far_port(fabric->graph, sw->ports[sw->cells[index].ingress].number));
-
-			if (sender->blocked & sender->backlog)
-				sink(context, sender->number, port->number);
+			if (ingress != VS_NO_PORT)
+				sink(context, vs_far_port(fabric->graph, sw->ports[ingress].number), port->number);
 		}
 	}
 }
@@ -137,7 +141,9 @@ static void connect_ports(struct vs_fabric *fabric)
 		uint32_t far = vs_far_port(graph, number);
 		struct vs_receiver peer =
 			(vs_is_nic(graph, far) ? vs_nic_receiver : vs_switch_receiver)(vs_port_config(graph, far));
-		struct vs_port *port = vs_fabric_port(fabric, number);
+		struct vs_port elsewhere;
+		struct vs_port *own = vs_fabric_port(fabric, number);
+		struct vs_port *port = own ? own : &elsewhere;
 
 		vs_port_init(port, graph, number, &peer);
 		fabric->lookahead = VS_MIN(fabric->lookahead, vs_port_lookahead(port));
@@ -149,6 +155,7 @@ static bool make_profiles(struct vs_fabric *fabric, const struct vs_congestion *
 {
 	const struct vs_graph *graph = fabric->graph;
 	bool is_plain = true;
+	bool notes_hops = false;
 
 	fabric->nic_profiles = VS_ARENA_NEW(&fabric->arena, struct vs_nic_profile, graph->config_count);
 	fabric->switch_profiles = VS_ARENA_NEW(&fabric->arena, struct vs_switch_profile, graph->config_count);
@@ -157,12 +164,16 @@ static bool make_profiles(struct vs_fabric *fabric, const struct vs_congestion *
 		vs_switch_profile_init(&fabric->switch_profiles[i], graph->configs[i], graph->largest_frame);
 		fabric->nic_profiles[i].extensions = fabric->switch_profiles[i].extensions = &fabric->extensions;
 		is_plain &= vs_switch_can_be_plain(graph->configs[i], graph->largest_frame);
+		notes_hops |= vs_congestion_needs(&congestion[i], VS_CC_TELEMETRY);
 	}
+	for (uint32_t i = 0; i < graph->config_count; i++)
+		fabric->switch_profiles[i].notes_hops = notes_hops;
 	return is_plain;
 }
 
 void vs_fabric_build(struct vs_fabric *fabric, const struct vs_graph *graph, const struct vs_routes *routes,
-		     const struct vs_congestion *congestion, const struct vs_host_hooks *hooks)
+		     const struct vs_congestion *congestion, const struct vs_host_hooks *hooks, const uint16_t *homes,
+		     uint32_t rank)
 {
 	struct vs_arena *arena = &fabric->arena;
 
@@ -174,17 +185,22 @@ void vs_fabric_build(struct vs_fabric *fabric, const struct vs_graph *graph, con
 	bool is_plain = make_profiles(fabric, congestion);
 
 	for (uint32_t id = 0; id < graph->hosts; id++) {
+		if (homes && homes[id] != rank)
+			continue;
 		vs_host_init(&fabric->hosts[id], vs_node_config(graph, id), id, arena);
 		fabric->hosts[id].hooks = hooks;
 		fabric->hosts[id].graph = graph;
 		fabric->hosts[id].routes = routes;
 		fabric->nodes[id] = &fabric->hosts[id].node;
+		for (uint32_t nic = id * graph->nics_per_host; nic < (id + 1) * graph->nics_per_host; nic++)
+			build_nic(fabric, routes->addresses[nic], nic);
 	}
-	for (uint32_t nic = 0; nic < vs_graph_nics(graph); nic++)
-		build_nic(fabric, routes->addresses[nic], nic);
+
 	for (uint32_t i = 0; i < graph->switches; i++) {
 		struct vs_switch *sw = &fabric->switches[i];
 
+		if (homes && homes[graph->hosts + i] != rank)
+			continue;
 		vs_switch_init(sw, graph, graph->hosts + i, fabric->switch_profiles, arena);
 		vs_switch_choose_loop(sw, is_plain && !sw->port_profiles);
 		sw->routes = routes->tables[i];
@@ -196,7 +212,7 @@ void vs_fabric_build(struct vs_fabric *fabric, const struct vs_graph *graph, con
 void vs_fabric_add_trees(struct vs_fabric *fabric, const struct vs_aggregation *aggregation)
 {
 	for (uint32_t i = 0; aggregation->trees_at && i < fabric->graph->switches; i++)
-		if (aggregation->trees_at[fabric->graph->hosts + i])
+		if (fabric->switches[i].ports && aggregation->trees_at[fabric->graph->hosts + i])
 			vs_switch_add_aggregator(&fabric->switches[i], aggregation);
 }
 
@@ -205,7 +221,8 @@ void vs_fabric_free(struct vs_fabric *fabric)
 	if (!fabric->graph)
 		return;
 	for (uint32_t i = 0; i < fabric->graph->hosts; i++)
-		vs_host_free(&fabric->hosts[i]);
+		if (fabric->nodes[i])
+			vs_host_free(&fabric->hosts[i]);
 	for (uint32_t i = 0; i < fabric->graph->switches; i++)
 		vs_switch_free(&fabric->switches[i]);
 	vs_extensions_free(&fabric->extensions);
@@ -218,7 +235,7 @@ uint64_t vs_fabric_delivered_bytes(const struct vs_fabric *fabric)
 
 	for (const struct vs_host *host = fabric->hosts; host < fabric->hosts + fabric->graph->hosts; host++) {
 		bytes += host->bytes_between_gpus / VS_NVLINK_BYTES_TO_ONE;
-		for (uint32_t nic = 0; nic < fabric->graph->nics_per_host; nic++)
+		for (uint32_t nic = 0; host->nics && nic < fabric->graph->nics_per_host; nic++)
 			bytes += host->nics[nic].delivered_bytes;
 	}
 	return bytes;

@@ -50,9 +50,9 @@ void vs_host_adopt(struct vs_host *host, struct vs_nic_qp *qp)
 	index_qp(host, qp);
 }
 
-uint32_t vs_host_add_timer(struct vs_host *host, struct vs_program *program, uint32_t cookie)
+uint32_t vs_host_add_timer(struct vs_host *host, struct vs_program *program, void *subject)
 {
-	VS_APPEND(host->timers, host->timer_count, ((struct vs_program_timer){ program, cookie }));
+	VS_APPEND(host->timers, host->timer_count, ((struct vs_program_timer){ program, subject }));
 	return host->timer_count - 1;
 }
 
@@ -171,7 +171,7 @@ static void on_event(struct vs_host *host, struct vs_engine *engine, enum vs_eve
 		vs_nic_on_paced(host->qps[index], engine);
 		break;
 	case VS_EVENT_PROGRAM:
-		host->timers[index].program->on_timer(host->timers[index].program, engine, host->timers[index].cookie);
+		host->timers[index].program->on_timer(host->timers[index].program, engine, host->timers[index].subject);
 		break;
 	case VS_EVENT_COMMAND:
 		host->hooks->on_command(host->hooks->context, host, engine, index, message);
@@ -183,28 +183,13 @@ static void on_event(struct vs_host *host, struct vs_engine *engine, enum vs_eve
 	}
 }
 
-/* Lets the misses of the queue pairs that packets are coming for overlap. */
-static void warm_up(const struct vs_host *host, const struct vs_entry *entry)
-{
-	for (; entry->key != VS_LAST_KEY; entry++) {
-		const struct vs_packet *packet = (const void *)entry->message;
-		const struct vs_nic_qp *qp =
-			vs_tag_kind((uint32_t)entry->key) == VS_EVENT_FRAME
-				? vs_host_find_qp(host, vs_tag_index((uint32_t)entry->key), packet->qpn)
-				: NULL;
-
-		if (qp)
-			vs_prefetch_qp(qp);
-	}
-}
-
 static void run(struct vs_node *node, struct vs_engine *engine)
 {
 	struct vs_host *host = VS_CONTAINER(node, struct vs_host, node);
 	struct vs_event event;
 
 	if (host->qp_count > QPS_IN_CACHE)
-		warm_up(host, engine->upcoming);
+		vs_host_prefetch(host, engine->upcoming);
 	while (vs_engine_next(engine, &event)) {
 		on_event(host, engine, vs_tag_kind(event.tag), vs_tag_index(event.tag), event.message);
 		pass_on_completions(host, engine);

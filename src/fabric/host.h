@@ -9,14 +9,22 @@
 
 struct vs_host;
 
+enum {
+	VS_MOST_PREFETCHED = 64
+};
+
+/* Takes the subjects of timers or queue pairs that are about to be passed to a program. */
+typedef void vs_prefetcher(const void *const *subjects, uint32_t count);
+
 /* A job's part on one host. Like its host, it touches no other node's state. */
 struct vs_program {
-	void (*on_timer)(struct vs_program *program, struct vs_engine *engine, uint32_t cookie);
+	void (*on_timer)(struct vs_program *program, struct vs_engine *engine, void *subject);
 	void (*on_completion)(struct vs_program *program, struct vs_engine *engine, struct vs_nic_qp *qp,
 			      const struct vs_wc *wc);
 	/* For the end that began a handshake. */
 	void (*on_connected)(struct vs_program *program, struct vs_engine *engine, struct vs_nic_qp *qp,
 			     bool succeeded);
+	vs_prefetcher *before_timers, *before_completions; /* may be NULL */
 };
 
 /* One end of a connection, as a job knows it. Both ends have the same QP number. */
@@ -60,7 +68,7 @@ struct vs_qp_entry {
 
 struct vs_program_timer {
 	struct vs_program *program;
-	uint32_t cookie;
+	void *subject;
 };
 
 /* For the progress bar: simulating a byte of the fabric costs as much as so many within a host. */
@@ -81,6 +89,7 @@ struct vs_host {
 	const struct vs_host_hooks *hooks;
 	struct vs_guest *guest; /* or NULL */
 	vs_time last_event_at;
+
 	const struct vs_host_config *config;
 	const struct vs_graph *graph;
 	const struct vs_routes *routes;
@@ -134,8 +143,8 @@ static inline void vs_post_job_receive(struct vs_nic_qp *qp)
 	vs_qp_post_receive(&qp->qp, &(struct vs_receive_wr){ .buffer.length = VS_LONGEST_MESSAGE });
 }
 
-/* Returns a timer that calls the program with cookie. It may be set any number of times. */
-uint32_t vs_host_add_timer(struct vs_host *host, struct vs_program *program, uint32_t cookie);
+/* Returns a timer that calls the program with subject. It may be set any number of times. */
+uint32_t vs_host_add_timer(struct vs_host *host, struct vs_program *program, void *subject);
 
 static inline void vs_host_set_timer(const struct vs_host *host, struct vs_engine *engine, uint32_t timer, vs_time at)
 {
@@ -152,3 +161,4 @@ static inline vs_time vs_host_use_nvlink(struct vs_host *host, vs_time now, uint
 struct vs_nic *vs_host_port_for(struct vs_host *host, const struct vs_nic_qp *qp);
 /* After a port of a bond has gone down or come up. */
 void vs_host_rebalance(struct vs_host *host, struct vs_engine *engine, uint32_t device);
+void vs_host_prefetch(const struct vs_host *host, const struct vs_entry *entries);

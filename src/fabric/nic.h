@@ -69,6 +69,7 @@ struct vs_nic_qp {
 	vs_time paced_until;	    /* of the earliest VS_EVENT_PACED that is set */
 	double rate_cap;	    /* of payload; 0 for none */
 	struct vs_program *program; /* that gets its completions, if any does */
+	void *subject;		    /* the program's own, or NULL */
 };
 
 static inline void vs_prefetch_qp(const void *qp)

@@ -93,6 +93,8 @@ void vs_port_init(struct vs_port *port, const struct vs_graph *graph, uint32_t n
 vs_time vs_port_lookahead(const struct vs_port *port);
 /* The counters as they stand at now. */
 struct vs_counters vs_port_counters(const struct vs_port *port, vs_time now);
+/* Makes all that it has done that much later. */
+void vs_port_move_clock(struct vs_port *port, vs_time by);
 
 struct vs_port_extras *vs_port_extras(struct vs_port *port);
 void vs_port_free(struct vs_port *port);

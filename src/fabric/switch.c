@@ -35,7 +35,7 @@ static VS_ALWAYS_INLINE void send(struct vs_switch *sw, struct vs_engine *engine
 				  uint32_t ingress, uint32_t egress, uint32_t priority, enum vs_protocol protocol,
 				  bool is_plain)
 {
-	if (!is_plain && VS_UNLIKELY(packet->extension))
+	if (!is_plain && VS_UNLIKELY(packet->extension && sw->profile->notes_hops))
 		note_hop(sw, engine->now, packet, egress, priority);
 	vs_port_send(&sw->ports[egress], engine, packet, priority, is_plain);
 	if (protocol == VS_ROCE)

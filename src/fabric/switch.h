@@ -21,6 +21,7 @@ struct vs_switch_profile {
 	struct vs_classifier classifier;
 	struct vs_scheduler scheduler;
 	vs_time stall_limit; /* of the watchdog or the head of a queue; VS_UNSET for none */
+	bool notes_hops;     /* some NIC's algorithm wants telemetry */
 	const struct vs_config *config;
 	struct vs_extensions *extensions;
 };

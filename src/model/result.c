@@ -82,3 +82,8 @@ double vs_result_job_bound_us(const struct vs_result *result, size_t job)
 {
 	return job < result->job_count ? floor(result->jobs[job].verdict.bound_ps) / (double)VS_US : NAN;
 }
+
+double vs_skipped_share(const struct vs_result *result)
+{
+	return (double)result->fast_forward.skipped / (double)VS_MAX(result->time, 1);
+}

@@ -124,6 +124,12 @@ struct vs_headroom {
 	int64_t rule_of_thumb, worst_case, given;
 };
 
+struct vs_skipping {
+	bool is_on;
+	vs_time skipped;
+	uint64_t skips;
+};
+
 struct vs_result {
 	enum vs_outcome outcome;
 	vs_time time;
@@ -137,6 +143,7 @@ struct vs_result {
 	size_t port_count;
 	struct vs_headroom *headrooms; /* only from a check */
 	size_t headroom_count;
+	struct vs_skipping fast_forward;
 	struct vs_series series; /* empty unless it was asked for */
 	struct vs_findings findings;
 	struct vs_arena arena;
@@ -150,6 +157,9 @@ double vs_exposed_ps(const struct vs_job_result *job);
 double vs_job_slowdown(const struct vs_job_result *job);
 double vs_window_slowdown(const struct vs_job_result *job, const struct vs_window *window);
 double vs_window_rate(const struct vs_window *window);
+/* Of the run's time. */
+double vs_skipped_share(const struct vs_result *result);
+
 /* Every job completed, and nothing found is an error. */
 bool vs_result_is_clean(const struct vs_result *result);
 void vs_result_free(struct vs_result *result);

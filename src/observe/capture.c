@@ -1,5 +1,6 @@
 #include "observe/capture.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,6 +44,7 @@ struct vs_capture {
 	uint64_t seen;
 	vs_time origin; /* the run's start in the file; 0 until the questions have been asked */
 	bool has_failed;
+	pthread_mutex_t lock; /* since each thread shows its own ports */
 };
 
 size_t vs_encode_sighting(const struct vs_addressing *addressing, const struct vs_extensions *pool,
@@ -203,14 +205,17 @@ static void write_before(struct vs_capture *capture, vs_time limit)
 static void see(struct vs_observer *observer, const struct vs_sighting *sighting)
 {
 	struct vs_capture *capture = VS_CONTAINER(observer, struct vs_capture, observer);
-	if (capture->has_failed || !is_tapped(capture, sighting->port))
+
+	if (!is_tapped(capture, sighting->port))
 		return;
-	if (!sighting->packet)
+	pthread_mutex_lock(&capture->lock);
+	if (!capture->has_failed && !sighting->packet)
 		follow_pause(capture, sighting);
-	if (sighting->packet || sighting->enabled)
+	if (!capture->has_failed && (sighting->packet || sighting->enabled))
 		hold_sighting(capture, sighting);
-	if (capture->held_count >= capture->write_at_count)
-		write_before(capture, capture->sim->engine->calendar.start);
+	if (!capture->has_failed && capture->held_count >= capture->write_at_count)
+		write_before(capture, sighting->at - sighting->at % capture->sim->engine->lookahead);
+	pthread_mutex_unlock(&capture->lock);
 }
 
 static void add_question(struct vs_capture *capture, uint32_t nic, uint32_t peer)
@@ -240,15 +245,15 @@ static void add_jobs(struct vs_capture *capture, const struct vs_workload *workl
 	}
 }
 
-static enum vs_status place_taps(struct vs_capture *capture, const struct vs_capture_options *options,
-				 struct vs_error *err)
+enum vs_status vs_place_taps(const struct vs_graph *graph, const struct vs_capture_options *options, bool *is_tap,
+			     struct vs_error *err)
 {
 	for (size_t i = 0; i < options->tap_count; i++) {
 		struct vs_place place;
 
-		VS_TRY(vs_find_place(&capture->sim->graph, "--tap", options->taps[i], VS_NOWHERE, &place, err));
+		VS_TRY(vs_find_place(graph, "--tap", options->taps[i], VS_NOWHERE, &place, err));
 		for (size_t j = 0; j < place.count; j++)
-			capture->is_tap[place.ports[j]] = true;
+			is_tap[place.ports[j]] = true;
 		free(place.ports);
 	}
 	return VS_OK;
@@ -270,11 +275,12 @@ enum vs_status vs_capture_start(struct vs_sim *sim, const struct vs_capture_opti
 	struct vs_capture *made = VS_NEW(struct vs_capture, 1);
 
 	*made = (struct vs_capture){ .observer.see = see,
+				     .lock = PTHREAD_MUTEX_INITIALIZER,
 				     .sim = sim,
 				     .snap_length = options->snap_length,
 				     .is_tap = VS_NEW(bool, sim->graph.ports) };
 
-	enum vs_status status = place_taps(made, options, err);
+	enum vs_status status = vs_place_taps(&sim->graph, options, made->is_tap, err);
 
 	if (status == VS_OK)
 		status = vs_pcap_open(out, sim->config->protocol, options->snap_length, &made->writer, err);

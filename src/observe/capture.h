@@ -14,6 +14,10 @@ struct vs_capture_options {
 
 struct vs_capture;
 
+/* is_tap is by port. */
+enum vs_status vs_place_taps(const struct vs_graph *graph, const struct vs_capture_options *options, bool *is_tap,
+			     struct vs_error *err);
+
 /* sim must not have run yet, and out must outlive the capture. */
 enum vs_status vs_capture_start(struct vs_sim *sim, const struct vs_capture_options *options, FILE *out,
 				struct vs_capture **capture, struct vs_error *err);

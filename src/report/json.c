@@ -229,6 +229,11 @@ json_t *vs_result_json(const struct vs_result *result, unsigned flags)
 	vs_json_set(object, "fabric", fabric_json(result));
 	vs_json_set(object, "jobs", jobs);
 	vs_json_set(object, "totals", with_counters(json_object(), &result->totals, VS_IN_TOTALS));
+	if (result->fast_forward.is_on)
+		vs_json_set(object, "fast_forward",
+			    json_pack("{so sf sI}", "skipped_us", microseconds((double)result->fast_forward.skipped),
+				      "share", vs_skipped_share(result), "skips",
+				      (json_int_t)result->fast_forward.skips));
 	if (flags & VS_WITH_PORTS)
 		vs_json_set(object, "ports", ports_json(result));
 	vs_json_set(object, "findings", vs_findings_json(&result->findings));

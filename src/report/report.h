@@ -27,7 +27,7 @@ struct vs_subject {
 };
 
 /* Each takes a struct vs_subject, and so is a vs_writer. */
-enum vs_status vs_write_text(const void *subject, FILE *out, struct vs_error *err);
+enum vs_status vs_write_text(const void *context, FILE *out, struct vs_error *err);
 enum vs_status vs_write_json(const void *subject, FILE *out, struct vs_error *err);
 enum vs_status vs_write_html(const void *subject, FILE *out, struct vs_error *err);
 /* A file for each table, in a folder that exists. */

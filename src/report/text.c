@@ -53,6 +53,9 @@ void vs_text_details(const struct vs_result *result, unsigned flags, FILE *out)
 {
 	const char *separator = "# Totals: ";
 
+	if (result->fast_forward.is_on)
+		fprintf(out, "# Fast-forward skipped %.1f%% of the time, in %llu skips\n",
+			100 * vs_skipped_share(result), (unsigned long long)result->fast_forward.skips);
 	/* No drop is news; no pause on InfiniBand is not. */
 	for (const struct vs_counter_info *info = vs_counter_table; info < vs_counter_table + vs_counter_count;
 	     info++) {

@@ -91,6 +91,7 @@ static enum vs_status resolve(const struct vs_scenario *scenario, struct vs_conf
 		config->uplink.delay = config->link.delay;
 	VS_TRY(vs_device_keys_settle(config, err));
 	VS_TRY(read_faults(config, err));
+	config->processes = scenario->more_processes + 1;
 	return vs_jobs_read(config, scenario->expects_guests, err);
 }
 

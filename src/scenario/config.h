@@ -233,6 +233,7 @@ struct vs_prices {
 };
 
 struct vs_config {
+	uint32_t processes; /* whose memory the run has */
 	enum vs_protocol protocol;
 	int64_t seed;
 	vs_time until, window;

@@ -101,6 +101,7 @@ struct vs_scenario *vs_scenario_copy(const struct vs_scenario *scenario)
 
 	copy->directory = scenario->directory ? vs_strdup(scenario->directory) : NULL;
 	copy->expects_guests = scenario->expects_guests;
+	copy->more_processes = scenario->more_processes;
 	for (size_t i = 0; i < scenario->change_count; i++)
 		vs_scenario_change(copy, &scenario->changes[i]);
 	return copy;

@@ -15,7 +15,8 @@ struct vs_scenario {
 	struct vs_bytes text;
 	struct vs_change *changes;
 	size_t change_count;
-	bool expects_guests; /* that will say how long it runs */
+	uint32_t more_processes; /* that will share its run */
+	bool expects_guests;	 /* that will say how long it runs */
 };
 
 /* Copies the key and the value. */

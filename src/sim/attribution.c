@@ -32,7 +32,7 @@ static void add_counters(struct vs_job_counters *sum, const struct vs_job_counte
 
 static void count_drops(const struct vs_port *port, const struct vs_workload *workload, struct vs_job_counters *by_job)
 {
-	for (size_t i = 0; port->extras && i < port->extras->drops.capacity; i++) {
+	for (size_t i = 0; port && port->extras && i < port->extras->drops.capacity; i++) {
 		const struct vs_map_entry *entry = &port->extras->drops.entries[i];
 		const struct vs_job *job = entry->value ? vs_workload_owner(workload, (uint32_t)entry->key) : NULL;
 
@@ -41,8 +41,8 @@ static void count_drops(const struct vs_port *port, const struct vs_workload *wo
 	}
 }
 
-static struct vs_job_counters *add_sample(struct vs_attribution *attribution, const struct vs_fabric *fabric,
-					  const struct vs_workload *workload)
+static void add_sample(struct vs_attribution *attribution, const struct vs_fabric *fabric,
+		       const struct vs_workload *workload)
 {
 	size_t row = workload->job_count * sizeof(struct vs_job_counters);
 
@@ -65,7 +65,6 @@ static struct vs_job_counters *add_sample(struct vs_attribution *attribution, co
 	}
 	for (uint32_t port = 0; port < fabric->graph->ports; port++)
 		count_drops(vs_fabric_port(fabric, port), workload, by_job);
-	return by_job;
 }
 
 void vs_attribution_sample(struct vs_attribution *attribution, const struct vs_fabric *fabric,
@@ -108,13 +107,17 @@ static void cut_windows(const struct vs_attribution *attribution, struct vs_resu
 	}
 }
 
-void vs_attribution_finish(struct vs_attribution *attribution, const struct vs_fabric *fabric,
-			   const struct vs_workload *workload, struct vs_result *result)
+void vs_attribution_close(struct vs_attribution *attribution, const struct vs_fabric *fabric,
+			  const struct vs_workload *workload)
 {
-	const struct vs_job_counters *by_job = result->job_count ? add_sample(attribution, fabric, workload) : NULL;
+	if (workload->job_count)
+		add_sample(attribution, fabric, workload);
+}
 
+void vs_attribution_finish(const struct vs_attribution *attribution, struct vs_result *result)
+{
 	for (size_t i = 0; i < result->job_count; i++) {
-		result->jobs[i].counters = by_job[i];
+		result->jobs[i].counters = attribution->samples[(attribution->count - 1) * result->job_count + i];
 		if (attribution->length)
 			cut_windows(attribution, result, i);
 	}

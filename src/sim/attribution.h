@@ -17,6 +17,8 @@ void vs_attribution_start(struct vs_attribution *attribution, const struct vs_co
 vs_time vs_attribution_next(const struct vs_attribution *attribution);
 void vs_attribution_sample(struct vs_attribution *attribution, const struct vs_fabric *fabric,
 			   const struct vs_workload *workload);
+/* Takes the last sample. */
+void vs_attribution_close(struct vs_attribution *attribution, const struct vs_fabric *fabric,
+			  const struct vs_workload *workload);
 /* Fills in the jobs of a result that has its time. */
-void vs_attribution_finish(struct vs_attribution *attribution, const struct vs_fabric *fabric,
-			   const struct vs_workload *workload, struct vs_result *result);
+void vs_attribution_finish(const struct vs_attribution *attribution, struct vs_result *result);

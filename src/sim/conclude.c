@@ -127,9 +127,27 @@ static void close_case(struct vs_evidence *evidence)
 	vs_waits_free(&evidence->waits);
 }
 
-static void add_wait(void *waits, uint32_t port, uint32_t waits_for)
+static int compare_waiting(const void *left, const void *right)
 {
-	vs_waits_add(waits, port, waits_for, 0);
+	const struct vs_waiting *a = left;
+	const struct vs_waiting *b = right;
+
+	return a->waits_for != b->waits_for ? VS_COMPARE(a->waits_for, b->waits_for) : VS_COMPARE(a->port, b->port);
+}
+
+static void gather_waits(const struct vs_sim *sim, struct vs_waits *waits)
+{
+	struct vs_waiting *pairs = (void *)sim->waits.bytes;
+	size_t count = sim->waits.size / sizeof *pairs;
+
+	if (count)
+		qsort(pairs, count, sizeof *pairs, compare_waiting);
+	for (size_t i = 0; i < count; i++) {
+		const struct vs_port *sender = vs_fabric_port(&sim->fabric, pairs[i].port);
+
+		if (sender->blocked & sender->backlog)
+			vs_waits_add(waits, pairs[i].port, pairs[i].waits_for, 0);
+	}
 }
 
 void vs_sim_conclude(struct vs_sim *sim, enum vs_outcome unfinished)
@@ -141,10 +159,10 @@ void vs_sim_conclude(struct vs_sim *sim, enum vs_outcome unfinished)
 	gather_jobs(sim, unfinished);
 	for (uint32_t port = 0; port < sim->graph.ports; port++)
 		gather_port(result, vs_fabric_port(&sim->fabric, port));
-	vs_attribution_finish(&sim->attribution, &sim->fabric, &sim->workload, result);
+	vs_attribution_finish(&sim->attribution, result);
 	vs_sampler_finish(&sim->sampler, &sim->fabric, result->time);
 	vs_incidents_finish(sim->incidents);
-	vs_fabric_list_waits(&sim->fabric, add_wait, &evidence.waits);
+	gather_waits(sim, &evidence.waits);
 
 	struct vs_assessor *assessor = vs_assessor_create(&sim->routes, result);
 

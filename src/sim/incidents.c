@@ -179,7 +179,7 @@ static const struct vs_fault_port *entries_from(const struct vs_fault *fault, ui
 static void send_order(struct vs_incidents *incidents, struct vs_engine *engine, vs_time at, uint32_t number)
 {
 	const struct vs_graph *graph = incidents->fabric->graph;
-	const struct vs_port *port = vs_fabric_port(incidents->fabric, number);
+	uint32_t node = vs_port_owner(graph, number);
 	struct vs_link_order order = { .byte_time = vs_byte_time_at(graph->ends[number].rate),
 				       .is_down = vs_is_down(graph, number) };
 	uint32_t first = incidents->ticketed_count;
@@ -202,7 +202,8 @@ static void send_order(struct vs_incidents *incidents, struct vs_engine *engine,
 			  ((struct ticket){ first, incidents->ticketed_count - first }));
 		order.ticket = incidents->ticket_count;
 	}
-	*(struct vs_link_order *)vs_engine_post(engine, port->node, at, vs_tag(VS_EVENT_LINK, port->index)) = order;
+	*(struct vs_link_order *)vs_engine_order(engine, node, at,
+						 vs_tag(VS_EVENT_LINK, number - graph->first_port[node])) = order;
 }
 
 static int compare_ports(const void *a, const void *b)
@@ -252,7 +253,7 @@ static void look_ahead(struct vs_incidents *incidents, struct vs_engine *engine)
 	vs_time margin = 2 * engine->lookahead;
 	vs_time next = vs_incidents_next(incidents);
 
-	for (; next < engine->horizon + margin; next = vs_incidents_next(incidents))
+	for (; next < vs_engine_time(engine) + margin; next = vs_incidents_next(incidents))
 		act(incidents, engine, next);
 	if (next != VS_NEVER && next != incidents->alarm_for)
 		vs_engine_set_alarm(engine, next - margin);
@@ -263,7 +264,7 @@ static void look_ahead(struct vs_incidents *incidents, struct vs_engine *engine)
  * for two rounds of each of them, and of each of their groups. */
 static bool is_hopeless(struct vs_incidents *incidents, const struct vs_engine *engine)
 {
-	bool is_idle = vs_calendar_next_window(&engine->calendar) == VS_NEVER;
+	bool is_idle = vs_engine_next_window(engine) == VS_NEVER;
 	bool may_help = !is_idle || incidents->manager.takeover_at != VS_NEVER;
 
 	for (struct schedule *schedule = incidents->schedules; schedule < incidents->schedules + incidents->count;
@@ -297,6 +298,12 @@ static void add_schedule(struct vs_incidents *incidents, struct vs_fault *fault)
 void vs_incidents_add(struct vs_incidents *incidents, struct vs_engine *engine, struct vs_fault *fault)
 {
 	add_schedule(incidents, fault);
+	look_ahead(incidents, engine);
+}
+
+void vs_incidents_follow_skip(struct vs_incidents *incidents, struct vs_engine *engine)
+{
+	incidents->alarm_for = VS_NEVER;
 	look_ahead(incidents, engine);
 }
 

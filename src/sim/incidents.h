@@ -19,6 +19,8 @@ void vs_incidents_set_active(struct vs_incidents *incidents, struct vs_engine *e
 /* Of the next change that has not been ordered, or VS_NEVER. */
 vs_time vs_incidents_next(const struct vs_incidents *incidents);
 
+void vs_incidents_follow_skip(struct vs_incidents *incidents, struct vs_engine *engine);
+
 /* Who is still running. Faults stop with the last, or when jobs alone are left and have stalled. */
 enum vs_audience {
 	VS_NOBODY,

@@ -87,14 +87,14 @@ void vs_rerouting_install(struct vs_rerouting *rerouting, struct vs_engine *engi
 	rerouting->has_news = false;
 	for (size_t i = 0; i < rerouting->set_count; i++)
 		rerouting->sets[i]->replaced_at = VS_MIN(rerouting->sets[i]->replaced_at, at);
-	while (rerouting->set_count > SETS_KEPT && rerouting->sets[0]->replaced_at < engine->horizon)
+	while (rerouting->set_count > SETS_KEPT && rerouting->sets[0]->replaced_at < vs_engine_time(engine))
 		free_set(take_out(rerouting, 0));
 
 	const struct vs_routes *routes = routes_now(rerouting);
 
 	for (uint32_t i = 0; i < rerouting->graph->switches; i++)
-		*(const struct vs_route_table **)vs_engine_post(engine, rerouting->graph->hosts + i, at,
-								vs_tag(VS_EVENT_ROUTES, 0)) = &routes->tables[i];
+		*(const struct vs_route_table **)vs_engine_order(engine, rerouting->graph->hosts + i, at,
+								 vs_tag(VS_EVENT_ROUTES, 0)) = &routes->tables[i];
 }
 
 void vs_rerouting_free(struct vs_rerouting *rerouting)

@@ -27,6 +27,9 @@ static void add_news(struct vs_sampler *sampler, const struct vs_fabric *fabric,
 	struct vs_series *series = sampler->series;
 
 	for (uint32_t port = 0; port < series->ports; port++) {
+		if (!vs_fabric_port(fabric, port))
+			continue;
+
 		struct vs_counters counters = vs_port_counters(vs_fabric_port(fabric, port), now);
 		uint64_t totals[] = { counters.tx_bytes, counters.blocked_ps, counters.drops, counters.ecn_marks };
 		uint64_t *before = &sampler->before[(size_t)port * VS_MEASURES];
@@ -45,9 +48,9 @@ static void add_news(struct vs_sampler *sampler, const struct vs_fabric *fabric,
 	series->count = VS_MAX(series->count, frame + 1);
 }
 
-void vs_sampler_look(struct vs_sampler *sampler, const struct vs_fabric *fabric)
+void vs_sampler_look(struct vs_sampler *sampler, const struct vs_fabric *fabric, vs_time now)
 {
-	add_news(sampler, fabric, vs_sampler_next(sampler), sampler->series->count);
+	add_news(sampler, fabric, now, sampler->series->count);
 	if (sampler->series->count == sampler->most)
 		vs_series_coarsen(sampler->series);
 }

@@ -15,5 +15,5 @@ struct vs_sampler {
 /* The series' samples are its owner's to free, and before is the sampler's. */
 void vs_sampler_start(struct vs_sampler *sampler, struct vs_series *series, size_t ports);
 vs_time vs_sampler_next(const struct vs_sampler *sampler);
-void vs_sampler_look(struct vs_sampler *sampler, const struct vs_fabric *fabric);
+void vs_sampler_look(struct vs_sampler *sampler, const struct vs_fabric *fabric, vs_time now);
 void vs_sampler_finish(struct vs_sampler *sampler, const struct vs_fabric *fabric, vs_time end);

@@ -4,6 +4,7 @@
 
 #include "routing/routing.h"
 #include "scenario/scenario.h"
+#include "sim/sharing.h"
 #include "topology/exceptions.h"
 #include "topology/topology.h"
 
@@ -19,6 +20,11 @@ static enum vs_audience audience_of(const struct vs_sim *sim)
 	return sim->workload.running ? VS_JOBS : VS_NOBODY;
 }
 
+static bool goes_on(const struct vs_sim *sim)
+{
+	return sim->workload.running || sim->workload.leaves_packets;
+}
+
 static bool control_step(void *context, struct vs_engine *engine, const struct vs_report *reports, size_t count)
 {
 	struct vs_sim *sim = context;
@@ -26,7 +32,7 @@ static bool control_step(void *context, struct vs_engine *engine, const struct v
 	for (size_t i = 0; i < count; i++)
 		if (!vs_incidents_on_report(sim->incidents, engine, &reports[i], audience_of(sim)))
 			vs_workload_on_report(&sim->workload, engine, &reports[i]);
-	return sim->workload.running || sim->workload.leaves_packets;
+	return goes_on(sim) && !(sim->forwarder && vs_forwarder_has_news(sim->forwarder));
 }
 
 static enum vs_status plan(struct vs_sim *sim, const struct vs_scenario *scenario, struct vs_error *err)
@@ -39,7 +45,7 @@ static enum vs_status plan(struct vs_sim *sim, const struct vs_scenario *scenari
 	for (uint32_t i = 0; i < sim->graph.config_count; i++)
 		VS_TRY(vs_congestion_load(sim->graph.configs[i], &sim->congestion[i], err));
 
-	VS_TRY(vs_check_memory(vs_fabric_memory(&sim->graph) + sim->workload.memory,
+	VS_TRY(vs_check_memory((vs_fabric_memory(&sim->graph) + sim->workload.memory) / sim->config->processes,
 			       vs_binding_loc(&sim->config->binding, &sim->config->topology.kind), err));
 	return vs_routing_build(sim->config, &sim->graph, &sim->routes, err);
 }
@@ -58,24 +64,34 @@ enum vs_status vs_sim_plan(const struct vs_scenario *scenario, struct vs_sim **s
 
 static void start(struct vs_sim *sim, size_t first_job, size_t end_job)
 {
-	vs_fabric_build(&sim->fabric, &sim->graph, &sim->routes, sim->congestion, &sim->workload.hooks);
+	sim->homes = vs_sim_homes(sim);
+	sim->manner.is_watched = NULL;
+	vs_fabric_build(&sim->fabric, &sim->graph, &sim->routes, sim->congestion, &sim->workload.hooks, sim->homes,
+			sim->manner.ranks ? sim->manner.ranks->own : 0);
 	vs_fabric_add_trees(&sim->fabric, &sim->workload.aggregation);
 	sim->engine = vs_engine_create(sim->fabric.nodes, vs_graph_nodes(&sim->graph), sim->fabric.lookahead,
 				       control_step, sim);
+	vs_sim_share_engine(sim);
 	sim->incidents = vs_incidents_start(&sim->faults, &sim->fabric, &sim->routes, sim->engine);
 	vs_workload_start(&sim->workload, sim->engine, first_job, end_job);
+	if (sim->manner.fast_forwards)
+		sim->forwarder = vs_forwarder_create(&sim->workload, &sim->fabric, sim->engine, sim->incidents,
+						     sim->config->until);
+}
+
+void vs_sim_start(struct vs_sim *sim, const struct vs_scenario *scenario, struct vs_manner manner)
+{
+	sim->manner = manner;
+	start(sim, 0, sim->config->job_count);
+	vs_attribution_start(&sim->attribution, sim->config);
+	if (sim->config->baselines)
+		sim->scenario = vs_scenario_copy(scenario);
 }
 
 enum vs_status vs_sim_create(const struct vs_scenario *scenario, struct vs_sim **sim, struct vs_error *err)
 {
 	VS_TRY(vs_sim_plan(scenario, sim, err));
-
-	const struct vs_config *config = (*sim)->config;
-
-	start(*sim, 0, config->job_count);
-	vs_attribution_start(&(*sim)->attribution, config);
-	if (config->baselines)
-		(*sim)->scenario = vs_scenario_copy(scenario);
+	vs_sim_start(*sim, scenario, (struct vs_manner){ 0 });
 	return VS_OK;
 }
 
@@ -88,10 +104,27 @@ void vs_sim_keep_series(struct vs_sim *sim)
 
 static void free_machinery(struct vs_sim *sim)
 {
+	vs_forwarder_free(sim->forwarder);
 	vs_incidents_free(sim->incidents);
 	vs_engine_free(sim->engine);
 	vs_fabric_free(&sim->fabric);
 	vs_routes_free(&sim->routes);
+}
+
+static enum vs_engine_state run_engine(struct vs_sim *sim, vs_time until, uint64_t event_budget)
+{
+	if (!sim->forwarder)
+		return vs_engine_run_until(sim->engine, until, event_budget);
+	if (vs_forwarder_pass(sim->forwarder, until))
+		return VS_ENGINE_STOPPED;
+	until = VS_MIN(until, vs_forwarder_next(sim->forwarder));
+
+	enum vs_engine_state state = vs_engine_run_until(sim->engine, until - sim->engine->skipped, event_budget);
+
+	if (state == VS_ENGINE_IDLE || (state == VS_ENGINE_ENDED && !goes_on(sim)))
+		return state;
+	vs_forwarder_look(sim->forwarder);
+	return VS_ENGINE_STOPPED;
 }
 
 enum vs_engine_state vs_sim_step(struct vs_sim *sim, vs_time until, uint64_t event_budget)
@@ -99,23 +132,28 @@ enum vs_engine_state vs_sim_step(struct vs_sim *sim, vs_time until, uint64_t eve
 	vs_time sample_at = vs_attribution_next(&sim->attribution);
 	vs_time look_at = vs_sampler_next(&sim->sampler);
 	vs_time stop = VS_MIN(VS_MIN(until, sim->config->until), VS_MIN(sample_at, look_at));
-	enum vs_engine_state state = vs_engine_run_until(sim->engine, stop, event_budget);
+	enum vs_engine_state state = run_engine(sim, stop, event_budget);
 
 	if (state == VS_ENGINE_IDLE && sim->has_guests) {
 		vs_engine_skip_to(sim->engine, stop);
 		state = VS_ENGINE_STOPPED;
 	}
-	if (state == VS_ENGINE_STOPPED && sim->engine->now == sample_at && sample_at < sim->config->until)
+	if (state == VS_ENGINE_STOPPED && vs_engine_time(sim->engine) == sample_at && sample_at < sim->config->until)
 		vs_attribution_sample(&sim->attribution, &sim->fabric, &sim->workload);
-	if (state == VS_ENGINE_STOPPED && sim->engine->now == look_at)
-		vs_sampler_look(&sim->sampler, &sim->fabric);
+	if (state == VS_ENGINE_STOPPED && vs_engine_time(sim->engine) == look_at)
+		vs_sampler_look(&sim->sampler, &sim->fabric, sim->engine->now);
 	return state;
 }
 
 void vs_sim_end(struct vs_sim *sim, enum vs_outcome unfinished)
 {
 	vs_engine_run_control(sim->engine);
-	vs_sim_conclude(sim, unfinished);
+	if (sim->forwarder)
+		vs_forwarder_finish(sim->forwarder, &sim->result);
+	vs_sim_print_figures(sim);
+	vs_sim_gather(sim);
+	if (!sim->manner.ranks || !sim->manner.ranks->own)
+		vs_sim_conclude(sim, unfinished);
 	sim->has_ended = true;
 	/* A comparison keeps many results, and they need none of this. */
 	if (!sim->is_observed)
@@ -126,7 +164,7 @@ static bool advance_own_run(struct vs_sim *sim, vs_time until, uint64_t event_bu
 {
 	enum vs_engine_state state = vs_sim_step(sim, until, event_budget);
 
-	if (state == VS_ENGINE_STOPPED && sim->engine->now < sim->config->until)
+	if (state == VS_ENGINE_STOPPED && vs_engine_time(sim->engine) < sim->config->until)
 		return false;
 	vs_sim_end(sim, state == VS_ENGINE_IDLE ? VS_DEADLOCKED : VS_CUT_OFF);
 	return true;
@@ -141,6 +179,8 @@ static void free_run(struct vs_sim *sim)
 	for (uint32_t i = 0; sim->congestion && i < sim->graph.config_count; i++)
 		vs_congestion_free(&sim->congestion[i]);
 	free(sim->congestion);
+	free(sim->homes);
+	free(sim->waits.bytes);
 	free(sim->attribution.samples);
 	free(sim->sampler.before);
 	free(sim->faults.items);
@@ -154,18 +194,19 @@ static bool advance_baselines(struct vs_sim *sim, uint64_t event_budget)
 {
 	struct vs_error err;
 
-	for (; sim->scenario && sim->next_alone < sim->result.job_count; sim->next_alone++) {
-		struct vs_job_result *job = &sim->result.jobs[sim->next_alone];
+	for (; sim->scenario && sim->next_alone < sim->config->job_count; sim->next_alone++) {
+		size_t job = sim->next_alone;
 
 		if (!sim->alone) {
-			if (job->config->background || vs_sim_plan(sim->scenario, &sim->alone, &err) != VS_OK)
+			if (sim->config->jobs[job].background || vs_sim_plan(sim->scenario, &sim->alone, &err) != VS_OK)
 				continue;
-			start(sim->alone, sim->next_alone, sim->next_alone + 1);
+			sim->alone->manner = sim->manner;
+			start(sim->alone, job, job + 1);
 		}
 		if (!advance_own_run(sim->alone, VS_NEVER, event_budget))
 			return false;
-		if (sim->alone->result.outcome == VS_COMPLETED)
-			job->alone = sim->alone->result.jobs[sim->next_alone].duration;
+		if (sim->result.job_count && sim->alone->result.outcome == VS_COMPLETED)
+			sim->result.jobs[job].alone = sim->alone->result.jobs[job].duration;
 		free_run(sim->alone);
 		sim->alone = NULL;
 	}
@@ -180,7 +221,7 @@ bool vs_sim_advance(struct vs_sim *sim, vs_time until, uint64_t event_budget)
 bool vs_sim_run_until(struct vs_sim *sim, int64_t time_ps)
 {
 	while (!vs_sim_advance(sim, time_ps, UINT64_MAX))
-		if (!sim->has_ended && sim->engine->now >= time_ps)
+		if (!sim->has_ended && vs_engine_time(sim->engine) >= time_ps)
 			return false;
 	return true;
 }
@@ -196,7 +237,7 @@ double vs_sim_progress(const struct vs_sim *sim, vs_time *now)
 	const struct vs_sim *running = sim->alone ? sim->alone : sim;
 	double total = running->workload.payload_bytes;
 
-	*now = running->engine->now;
+	*now = vs_engine_time(running->engine);
 	return total > 0 ? VS_MIN((double)vs_fabric_delivered_bytes(&running->fabric) / total, 1.0) : 0;
 }
 

@@ -1,9 +1,23 @@
 /* sim.h: one run, from a scenario to its result. The public header has the rest of its functions. */
 #pragma once
 
+#include "engine/ranks.h"
 #include "sim/attribution.h"
+#include "sim/forwarder.h"
 #include "sim/incidents.h"
 #include "sim/sampler.h"
+
+/* How a run is carried out. A zeroed one simulates every packet on one thread. */
+struct vs_manner {
+	uint32_t threads; /* at most */
+	bool fast_forwards;
+	const struct vs_ranks *ranks; /* or NULL. Only rank 0 gets a result */
+	const bool *is_watched; /* by port, or NULL: rank 0 is to have both ends of its cable. Read only at the start */
+};
+
+struct vs_waiting {
+	uint32_t port, waits_for;
+};
 
 struct vs_sim {
 	struct vs_config *config;
@@ -17,6 +31,10 @@ struct vs_sim {
 	struct vs_incidents *incidents;
 	struct vs_attribution attribution;
 	struct vs_sampler sampler;
+	struct vs_manner manner;
+	uint16_t *homes;
+	struct vs_forwarder *forwarder; /* or NULL */
+	struct vs_parcel waits;		/* of vs_waiting */
 	/* After its own run, for baselines. */
 	struct vs_scenario *scenario;
 	struct vs_sim *alone; /* of the job next_alone */
@@ -28,8 +46,10 @@ struct vs_sim {
 	struct vs_result result;
 };
 
-/* Finds every error that vs_sim_create would, without building the fabric. Such a sim cannot run. */
+/* Finds every error that vs_sim_create would, without building the fabric. Such a sim runs once it is started. */
 enum vs_status vs_sim_plan(const struct vs_scenario *scenario, struct vs_sim **sim, struct vs_error *err);
+void vs_sim_start(struct vs_sim *sim, const struct vs_scenario *scenario, struct vs_manner manner);
+
 /* What can be found without running. The result has no jobs, and belongs to sim. */
 const struct vs_result *vs_sim_inspect(struct vs_sim *sim);
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/thread.h"
 #include "diagnose/decision.h"
 #include "scenario/layers.h"
 
@@ -12,6 +13,7 @@ struct queue {
 	struct vs_contest *contest;
 	pthread_mutex_t lock;
 	size_t taken, done, all;
+	struct vs_manner manner;
 	enum vs_status status;
 	struct vs_error *err;
 };
@@ -70,7 +72,8 @@ static struct vs_scenario *scenario_of(const struct vs_comparison *comparison, c
 	return scenario;
 }
 
-static enum vs_status run_one(struct vs_contest *contest, size_t index, size_t seed, struct vs_error *err)
+static enum vs_status run_one(struct vs_contest *contest, size_t index, size_t seed, struct vs_manner manner,
+			      struct vs_error *err)
 {
 	struct vs_variant *variant = &contest->comparison.variants[index];
 	struct vs_scenario *scenario = scenario_of(&contest->comparison, variant);
@@ -80,8 +83,10 @@ static enum vs_status run_one(struct vs_contest *contest, size_t index, size_t s
 	snprintf(number, sizeof number, "%lld", (long long)variant->runs[seed].seed);
 	if (seed)
 		vs_scenario_set(scenario, "seed", number);
-	enum vs_status status = vs_sim_create(scenario, &sim, err);
+	enum vs_status status = vs_sim_plan(scenario, &sim, err);
 
+	if (status == VS_OK)
+		vs_sim_start(sim, scenario, manner);
 	vs_scenario_free(scenario);
 	if (status != VS_OK)
 		return status;
@@ -113,7 +118,7 @@ static void *work(void *context)
 		if (queue->contest->on_progress)
 			queue->contest->on_progress(queue->done, queue->all);
 		pthread_mutex_unlock(&queue->lock);
-		enum vs_status status = run_one(queue->contest, task / seeds, task % seeds, &err);
+		enum vs_status status = run_one(queue->contest, task / seeds, task % seeds, queue->manner, &err);
 
 		pthread_mutex_lock(&queue->lock);
 		queue->done++;
@@ -161,6 +166,8 @@ enum vs_status vs_contest_run(struct vs_contest *contest, struct vs_error *err)
 	pthread_t *helpers = VS_NEW(pthread_t, wanted + 1);
 	size_t count = 0;
 
+	queue.manner = (struct vs_manner){ contest->threads / (uint32_t)VS_MAX(wanted, 1U),
+					   .fast_forwards = contest->fast_forwards };
 	contest->sims = VS_NEW(struct vs_sim *, comparison->count);
 	while (count + 1 < wanted && pthread_create(&helpers[count], NULL, work, &queue) == 0)
 		count++;

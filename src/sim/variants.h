@@ -11,6 +11,7 @@ enum {
 struct vs_contest {
 	struct vs_comparison comparison; /* the caller gives its scenario, its seeds and its variants' changes */
 	uint32_t threads;
+	bool fast_forwards;
 	bool is_sampled;
 	void (*on_progress)(size_t done, size_t all); /* from any thread, one at a time; or NULL */
 	struct vs_sim **sims;			      /* by variant */

@@ -5,25 +5,53 @@
 
 #include "base/memory.h"
 
-void vs_extensions_grow(struct vs_extensions *pool)
+/* The first batch is never used, for the sake of item 0. */
+static uint32_t make_batch(struct vs_extensions *pool)
 {
-	uint32_t first_new = VS_MAX(pool->count, 1U);
-	uint32_t count = first_new + first_new / 2 + 16;
+	uint32_t first = VS_MAX(pool->count, (uint32_t)VS_SPARES_IN_BATCH);
+	size_t chunk = first >> VS_CHUNK_BITS;
 
-	pool->items = vs_realloc(pool->items, count, sizeof *pool->items);
-	for (uint32_t i = pool->count; i < count; i++)
-		pool->items[i] = (struct vs_extension){ .next_spare = i + 1 < count ? i + 1 : 0 };
-	pool->spare = first_new;
-	pool->count = count;
+	pool = vs_allocated(chunk < VS_COUNT(pool->chunks) ? pool : NULL);
+	if (!pool->chunks[chunk])
+		pool->chunks[chunk] = VS_NEW(struct vs_extension, 1 << VS_CHUNK_BITS);
+	pool->count = first + VS_SPARES_IN_BATCH;
+	for (uint32_t number = first; number + 1 < pool->count; number++)
+		vs_extension_at(pool, number)->next_spare = number + 1;
+	return first;
+}
+
+void vs_extensions_restock(struct vs_extensions *pool, struct vs_shelf *shelf)
+{
+	shelf->spare = shelf->batch;
+	shelf->count = VS_SPARES_IN_BATCH;
+	shelf->batch = 0;
+	if (shelf->spare)
+		return;
+	pthread_mutex_lock(&pool->lock);
+	shelf->spare = pool->batch_count ? pool->batches[--pool->batch_count] : make_batch(pool);
+	pthread_mutex_unlock(&pool->lock);
+}
+
+void vs_extensions_clear_shelf(struct vs_extensions *pool, struct vs_shelf *shelf)
+{
+	if (shelf->batch) {
+		pthread_mutex_lock(&pool->lock);
+		VS_APPEND(pool->batches, pool->batch_count, shelf->batch);
+		pthread_mutex_unlock(&pool->lock);
+	}
+	shelf->batch = shelf->spare;
+	shelf->spare = shelf->count = 0;
 }
 
 void vs_extensions_free(struct vs_extensions *pool)
 {
-	for (uint32_t i = 0; i < pool->count; i++) {
-		free(pool->items[i].bytes);
-		free(pool->items[i].notes);
+	for (uint32_t number = 0; number < pool->count; number++) {
+		free(vs_extension_at(pool, number)->bytes);
+		free(vs_extension_at(pool, number)->notes);
 	}
-	free(pool->items);
+	for (size_t chunk = 0; chunk < VS_COUNT(pool->chunks) && pool->chunks[chunk]; chunk++)
+		free(pool->chunks[chunk]);
+	free(pool->batches);
 }
 
 uint8_t *vs_add_payload(struct vs_extensions *pool, struct vs_packet *packet)

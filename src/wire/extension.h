@@ -3,8 +3,10 @@
  * An extension travels with its packet, and whoever consumes or drops the packet releases it. */
 #pragma once
 
+#include "base/thread.h"
 #include "verbsim/congestion.h"
 #include "wire/packet.h"
+#include <pthread.h>
 
 enum {
 	VS_LARGEST_MTU = 4096
@@ -27,33 +29,56 @@ struct vs_extension {
 	struct vs_cc_ack *notes; /* that a packet gathers for congestion control, and its ACK brings back */
 };
 
-/* A zeroed one is empty. */
-struct vs_extensions {
-	struct vs_extension *items; /* item 0 stands for none */
-	uint32_t count, spare;
+enum {
+	VS_CHUNK_BITS = 14,
+	VS_SPARES_IN_BATCH = 64
 };
 
-void vs_extensions_grow(struct vs_extensions *pool);
+/* One thread's spare items: a list that it takes from and adds to, and a whole batch behind that. */
+struct vs_shelf {
+	uint32_t spare, count, batch;
+	char apart[116];
+};
+
+/* A zeroed one is empty. Items never move, so threads share it, and lock it only to take or return a batch. */
+struct vs_extensions {
+	struct vs_shelf shelves[VS_MOST_THREADS];
+	pthread_mutex_t lock;
+	uint32_t *batches;
+	uint32_t batch_count, count;
+	struct vs_extension *chunks[1 << VS_CHUNK_BITS]; /* item 0 stands for none */
+};
+
+void vs_extensions_restock(struct vs_extensions *pool, struct vs_shelf *shelf);
+void vs_extensions_clear_shelf(struct vs_extensions *pool, struct vs_shelf *shelf);
 void vs_extensions_free(struct vs_extensions *pool);
 
-/* Like all pointers to extensions, the result is good until another is made. */
+static inline struct vs_extension *vs_extension_at(const struct vs_extensions *pool, uint32_t number)
+{
+	return &pool->chunks[number >> VS_CHUNK_BITS][number & ((1U << VS_CHUNK_BITS) - 1)];
+}
+
 static inline struct vs_extension *vs_extension_of(const struct vs_extensions *pool, const struct vs_packet *packet)
 {
-	return &pool->items[packet->extension];
+	return vs_extension_at(pool, packet->extension);
 }
 
 /* Gives the packet an empty extension, unless it has one. */
 static inline struct vs_extension *vs_extend(struct vs_extensions *pool, struct vs_packet *packet)
 {
+	struct vs_shelf *shelf = &pool->shelves[vs_thread_number];
+
 	if (packet->extension)
 		return vs_extension_of(pool, packet);
-	if (VS_UNLIKELY(!pool->spare))
-		vs_extensions_grow(pool);
+	if (VS_UNLIKELY(!shelf->count))
+		vs_extensions_restock(pool, shelf);
 
-	struct vs_extension *extension = &pool->items[pool->spare];
+	struct vs_extension *extension = vs_extension_at(pool, shelf->spare);
 
-	packet->extension = pool->spare;
-	pool->spare = extension->next_spare;
+	packet->extension = shelf->spare;
+	shelf->spare = extension->next_spare;
+	shelf->count--;
+	__builtin_prefetch(vs_extension_at(pool, shelf->spare));
 	*extension = (struct vs_extension){ .bytes = extension->bytes, .notes = extension->notes };
 	return extension;
 }
@@ -62,8 +87,14 @@ static inline void vs_release_extension(struct vs_extensions *pool, const struct
 {
 	if (!packet->extension)
 		return;
-	vs_extension_of(pool, packet)->next_spare = pool->spare;
-	pool->spare = packet->extension;
+
+	struct vs_shelf *shelf = &pool->shelves[vs_thread_number];
+
+	if (VS_UNLIKELY(shelf->count == VS_SPARES_IN_BATCH))
+		vs_extensions_clear_shelf(pool, shelf);
+	vs_extension_of(pool, packet)->next_spare = shelf->spare;
+	shelf->spare = packet->extension;
+	shelf->count++;
 }
 
 /* NULL for a packet that carries only a length. */

@@ -4,62 +4,16 @@
  * write with immediate data. A link through SHARP has both ends on one host, which needs to send no grants. */
 #include <stdlib.h>
 
-#include "workload/runner.h"
+#include "workload/channels.h"
 
 enum {
 	GRANT_BYTES = 64
 };
 
-/* A connection, or this host's end of one. It outlasts calls, so slices are numbered from the first ever. */
-struct link {
-	struct worker *sender, *receiver;
-	const struct vs_wire *wire; /* NULL within the host */
-	uint32_t made, taken;
-	uint8_t room;	 /* slots that the sender may fill */
-	uint8_t arrived; /* a bit for each slice's number, modulo the slots */
-	/* The rest is for a wire. */
-	uint8_t grants;		  /* that the sender has not used */
-	uint8_t granted;	  /* slots, by the receiver */
-	uint32_t noticed, posted; /* the proxy's progress */
-	uint32_t receives;	  /* that have been posted */
-	uint32_t timer;
-	uint64_t grants_to_give;
-	struct slice {
-		uint32_t bytes, slots;
-	} slices[];
-};
-
-/* One rank's call. */
-struct launch {
-	struct vs_errand errand;
-	const struct vs_call *call;
-	uint32_t workers;
-	vs_time began;
-};
-
-/* It handles one slice at a time. */
-struct worker {
-	struct launch *launch;
-	struct worker *next_spare;
-	struct vs_lane_plan lane;
-	struct vs_step step;
-	uint64_t steps_done;
-	uint32_t lane_number, timer;
-	vs_time latency;
-	int64_t nvlink_rate;
-	double nvlink_copies; /* of each slice */
-	bool is_busy, is_launched;
-	struct link *links[]; /* those that it receives from, and then those that it sends to */
-};
-
-struct vs_channels {
-	struct vs_program for_workers, for_proxy;
-	struct vs_runner *runner;
-	struct vs_map link_numbers; /* from 1 */
-	struct link **links;
-	struct worker **workers, *spare;
-	uint32_t link_count, worker_count;
-};
+static void *allocate_lines(struct vs_channels *channels, size_t size)
+{
+	return vs_arena_alloc(&channels->runner->arena, VS_DIV_UP(size, 64), 64);
+}
 
 static struct link *link_of(struct vs_channels *channels, uint64_t key)
 {
@@ -69,20 +23,16 @@ static struct link *link_of(struct vs_channels *channels, uint64_t key)
 		return channels->links[number - 1];
 
 	const struct vs_wire *wire = vs_wire_of(channels->runner->job, key);
-	struct link *link = vs_calloc(1, sizeof *link + (wire ? VS_SLOTS * sizeof(struct slice) : 0));
+	struct link *link = allocate_lines(channels, sizeof *link + (wire ? VS_SLOTS * sizeof(struct slice) : 0));
 
 	link->wire = wire;
+	link->is_to_tree = vs_is_sharp_key(key);
 	link->room = VS_SLOTS;
 	if (wire)
-		link->timer = vs_host_add_timer(channels->runner->host, &channels->for_proxy, channels->link_count);
+		link->timer = vs_host_add_timer(channels->runner->host, &channels->for_proxy, link);
 	VS_APPEND(channels->links, channels->link_count, link);
 	vs_map_add(&channels->link_numbers, key, channels->link_count);
 	return link;
-}
-
-static const struct vs_plan *plan_of(const struct worker *worker)
-{
-	return &worker->launch->call->plan;
 }
 
 static bool can_step(const struct worker *worker)
@@ -93,7 +43,7 @@ static bool can_step(const struct worker *worker)
 		if (worker->step.receives && !((*link)->arrived >> (*link)->taken % VS_SLOTS & 1))
 			return false;
 	for (uint32_t i = 0; i < worker->lane.to_count; i++, link++)
-		if (worker->step.sends && (*link)->room < plan_of(worker)->slots)
+		if (worker->step.sends && (*link)->room < worker->plan->slots)
 			return false;
 	return true;
 }
@@ -104,33 +54,36 @@ static void try_to_step(struct vs_channels *channels, struct vs_engine *engine, 
 		return;
 
 	struct vs_host *host = channels->runner->host;
-	double bytes = (double)vs_with_flags(plan_of(worker), worker->step.bytes);
+	double bytes = (double)vs_with_flags(worker->plan, worker->step.bytes);
 	vs_time done = engine->now + worker->latency + vs_copying_time(&worker->lane, bytes, host->config);
 
 	if (worker->step.sends && worker->nvlink_copies > 0) {
 		vs_time left_gpu =
-			vs_host_use_nvlink(host, engine->now, worker->launch->errand.gpu,
+			vs_host_use_nvlink(host, engine->now, worker->gpu,
 					   vs_time_at_limit(bytes * worker->nvlink_copies, worker->nvlink_rate));
 
 		host->bytes_between_gpus += (uint64_t)(bytes * worker->nvlink_copies);
 		done = VS_MAX(done, left_gpu);
 	}
 	worker->is_busy = true;
-	worker->launch->began = VS_MIN(worker->launch->began, engine->now);
+	worker->began = VS_MIN(worker->began, engine->now);
 	vs_host_set_timer(host, engine, worker->timer, done);
 }
 
-static struct vs_nic_qp *qp_for(struct vs_runner *runner, const struct link *link, uint32_t slice)
+static struct vs_nic_qp *qp_for(struct vs_runner *runner, struct link *link, uint32_t slice)
 {
-	return vs_runner_qp(runner, link->wire, vs_is_sharp_key(link->wire->key) ? 0 : slice % runner->job->qps);
+	if (runner->job->qps > 1 && !link->is_to_tree)
+		return vs_runner_qp(runner, link->wire, slice % runner->job->qps);
+	if (!link->qp)
+		link->qp = vs_runner_qp(runner, link->wire, 0);
+	return link->qp;
 }
 
 static void post_granted_slices(struct vs_runner *runner, struct vs_engine *engine, struct link *link)
 {
 	for (; link->grants && link->posted != link->noticed; link->grants--, link->posted++) {
 		struct slice slice = link->slices[link->posted % VS_SLOTS];
-		struct vs_send_wr wr = vs_job_request(
-			vs_is_sharp_key(link->wire->key) ? VS_OP_SEND_IMM : VS_OP_WRITE_IMM, slice.bytes);
+		struct vs_send_wr wr = vs_job_request(link->is_to_tree ? VS_OP_SEND_IMM : VS_OP_WRITE_IMM, slice.bytes);
 
 		wr.id = slice.slots;
 		wr.immediate = link->posted;
@@ -146,7 +99,7 @@ static void give_grants(struct vs_runner *runner, struct vs_engine *engine, stru
 	for (; link->grants_to_give && link->granted + slots <= VS_SLOTS; link->grants_to_give--) {
 		link->granted += slots;
 		vs_post_job_receive(qp_for(runner, link, link->receives++));
-		if (vs_is_sharp_key(link->wire->key)) {
+		if (link->is_to_tree) {
 			link->grants++;
 			post_granted_slices(runner, engine, link);
 		} else {
@@ -159,7 +112,7 @@ static void pass_on(struct vs_channels *channels, struct vs_engine *engine, cons
 		    struct link *link)
 {
 	struct vs_runner *runner = channels->runner;
-	const struct vs_plan *plan = plan_of(worker);
+	const struct vs_plan *plan = worker->plan;
 	uint32_t slot = link->made++ % VS_SLOTS;
 
 	link->room -= plan->slots;
@@ -234,6 +187,7 @@ static void retire(struct vs_channels *channels, struct vs_engine *engine, struc
 {
 	struct launch *launch = worker->launch;
 
+	launch->began = VS_MIN(launch->began, worker->began);
 	worker->launch = NULL;
 	worker->next_spare = channels->spare;
 	channels->spare = worker;
@@ -250,7 +204,7 @@ static void retire(struct vs_channels *channels, struct vs_engine *engine, struc
 static void take_lane(struct vs_channels *channels, struct vs_engine *engine, struct worker *worker, uint32_t number)
 {
 	const struct launch *launch = worker->launch;
-	const struct vs_plan *plan = plan_of(worker);
+	const struct vs_plan *plan = worker->plan;
 	uint32_t index = vs_team_of(launch->call, channels->runner->first_rank + launch->errand.gpu).own_index;
 	struct vs_peers peers;
 
@@ -271,13 +225,15 @@ static void take_lane(struct vs_channels *channels, struct vs_engine *engine, st
 
 static void on_step_done(struct vs_channels *channels, struct vs_engine *engine, struct worker *worker)
 {
-	const struct vs_plan *plan = plan_of(worker);
+	const struct vs_plan *plan = worker->plan;
 	const struct vs_lane_plan *lane = &worker->lane;
 
 	for (uint32_t i = 0; worker->step.sends && i < lane->to_count; i++)
 		pass_on(channels, engine, worker, worker->links[lane->from_count + i]);
 	for (uint32_t i = 0; worker->step.receives && i < lane->from_count; i++)
 		free_slots(channels, engine, worker->links[i], plan->slots);
+	worker->steps_timed++;
+	worker->sum_of_times += (double)engine->now;
 	if (++worker->steps_done == lane->steps) {
 		detach(worker);
 		take_lane(channels, engine, worker, worker->lane_number + plan->at_once);
@@ -288,10 +244,10 @@ static void on_step_done(struct vs_channels *channels, struct vs_engine *engine,
 	try_to_step(channels, engine, worker);
 }
 
-static void on_worker_timer(struct vs_program *program, struct vs_engine *engine, uint32_t cookie)
+static void on_worker_timer(struct vs_program *program, struct vs_engine *engine, void *subject)
 {
 	struct vs_channels *channels = VS_CONTAINER(program, struct vs_channels, for_workers);
-	struct worker *worker = channels->workers[cookie];
+	struct worker *worker = subject;
 
 	if (worker->is_launched) {
 		on_step_done(channels, engine, worker);
@@ -301,12 +257,12 @@ static void on_worker_timer(struct vs_program *program, struct vs_engine *engine
 	}
 }
 
-static void on_proxy_timer(struct vs_program *program, struct vs_engine *engine, uint32_t cookie)
+static void on_proxy_timer(struct vs_program *program, struct vs_engine *engine, void *subject)
 {
 	struct vs_channels *channels = VS_CONTAINER(program, struct vs_channels, for_proxy);
 
-	channels->links[cookie]->noticed++;
-	post_granted_slices(channels->runner, engine, channels->links[cookie]);
+	((struct link *)subject)->noticed++;
+	post_granted_slices(channels->runner, engine, subject);
 }
 
 static struct worker *hire(struct vs_channels *channels)
@@ -317,8 +273,9 @@ static struct worker *hire(struct vs_channels *channels)
 		channels->spare = worker->next_spare;
 		return worker;
 	}
-	worker = vs_calloc(1, sizeof *worker + 2 * sizeof(struct link *) * channels->runner->job->most_peers);
-	worker->timer = vs_host_add_timer(channels->runner->host, &channels->for_workers, channels->worker_count);
+	worker = allocate_lines(channels,
+				sizeof *worker + 2 * sizeof(struct link *) * channels->runner->job->most_peers);
+	worker->timer = vs_host_add_timer(channels->runner->host, &channels->for_workers, worker);
 	VS_APPEND(channels->workers, channels->worker_count, worker);
 	return worker;
 }
@@ -334,6 +291,9 @@ void vs_channels_call(struct vs_channels *channels, struct vs_engine *engine, st
 		struct worker *worker = hire(channels);
 
 		worker->launch = launch;
+		worker->plan = &call->plan;
+		worker->gpu = (uint8_t)errand.gpu;
+		worker->began = VS_NEVER;
 		worker->lane_number = launch->workers;
 		worker->is_launched = false;
 		vs_host_set_timer(runner->host, engine, worker->timer,
@@ -341,10 +301,13 @@ void vs_channels_call(struct vs_channels *channels, struct vs_engine *engine, st
 	} while (++launch->workers < call->plan.at_once);
 }
 
-void vs_channels_on_completion(struct vs_channels *channels, struct vs_engine *engine, const struct vs_wire *wire,
+void vs_channels_on_completion(struct vs_channels *channels, struct vs_engine *engine, struct vs_nic_qp *qp,
 			       const struct vs_wc *wc)
 {
-	struct link *link = link_of(channels, wire->key);
+	if (!qp->subject)
+		qp->subject = link_of(channels, channels->runner->job->wires[qp->cookie].key);
+
+	struct link *link = qp->subject;
 
 	if (wc->kind == VS_WC_RECEIVE_OF_WRITE || wc->kind == VS_WC_RECEIVE) {
 		link->arrived |= 1U << wc->immediate % VS_SLOTS;
@@ -363,8 +326,8 @@ struct vs_channels *vs_channels_create(struct vs_runner *runner)
 {
 	struct vs_channels *channels = VS_NEW(struct vs_channels, 1);
 
-	channels->for_workers.on_timer = on_worker_timer;
-	channels->for_proxy.on_timer = on_proxy_timer;
+	channels->for_workers = (struct vs_program){ on_worker_timer, .before_timers = vs_workers_prefetch };
+	channels->for_proxy = (struct vs_program){ on_proxy_timer, .before_timers = vs_channels_prefetch };
 	channels->runner = runner;
 	return channels;
 }
@@ -378,10 +341,8 @@ void vs_channels_free(struct vs_channels *channels)
 
 		if (launch && !--launch->workers)
 			free(launch);
-		free(channels->workers[i]);
 	}
-	for (uint32_t i = 0; i < channels->link_count; i++)
-		free(channels->links[i]);
+
 	vs_map_free(&channels->link_numbers);
 	free(channels->workers);
 	free(channels->links);

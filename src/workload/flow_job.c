@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "fabric/connector.h"
-#include "workload/flow_list.h"
+#include "workload/flow_job.h"
 
 /* Beyond the sender's depth, for the messages that arrive while completions cross PCIe. */
 enum {
@@ -13,40 +13,6 @@ enum {
 enum {
 	FLOW_MEMORY = 1000
 };
-
-/* The posting end of a connection, which belongs to its host. */
-struct stream {
-	uint32_t flow;
-	uint64_t unposted, uncompleted;
-};
-
-/* The flows of one host. */
-struct sender {
-	struct vs_program program;
-	struct flow_job *job;
-	struct vs_host *host;
-	uint32_t host_id, timer;
-	vs_time round_start;
-	const uint32_t *first, *next, *end; /* in the job's order */
-};
-
-struct flow_job {
-	struct vs_job job;
-	struct vs_flow_list list;
-	uint32_t *order; /* by sending host, and then by start */
-	struct sender *senders;
-	uint32_t sender_count;
-	struct stream *streams; /* by connection */
-	uint32_t *streams_left; /* by flow; 0 once it has been reported */
-	struct vs_program receiver;
-	size_t unfinished;
-	vs_time round_start;
-};
-
-static struct flow_job *flow_job_of(const struct vs_job *job)
-{
-	return VS_CONTAINER(job, struct flow_job, job);
-}
 
 static struct vs_connection end_of(const struct flow_job *job, uint32_t number, bool posts)
 {
@@ -115,12 +81,12 @@ static void start_flow(struct sender *sender, struct vs_engine *engine, uint32_t
 	}
 }
 
-static void post_due_flows(struct vs_program *program, struct vs_engine *engine, uint32_t cookie)
+static void post_due_flows(struct vs_program *program, struct vs_engine *engine, void *subject)
 {
 	struct sender *sender = VS_CONTAINER(program, struct sender, program);
 	const struct vs_flow_plan *plans = sender->job->list.plans;
 
-	(void)cookie;
+	(void)subject;
 	for (; sender->next < sender->end && sender->round_start + plans[*sender->next].offset <= engine->now;
 	     sender->next++)
 		start_flow(sender, engine, *sender->next);
@@ -179,11 +145,11 @@ static void on_command(struct vs_job *base, struct vs_host *host, struct vs_engi
 	struct sender *sender = &flow_job_of(base)->senders[*(const uint32_t *)command];
 
 	if (!sender->host)
-		sender->timer = vs_host_add_timer(host, &sender->program, 0);
+		sender->timer = vs_host_add_timer(host, &sender->program, NULL);
 	sender->host = host;
 	sender->next = sender->first;
 	sender->round_start = engine->now;
-	post_due_flows(&sender->program, engine, 0);
+	post_due_flows(&sender->program, engine, NULL);
 }
 
 static void accept_flow(struct vs_job *base, struct vs_host *host, uint32_t qpn, struct vs_connection *connection)
@@ -232,9 +198,10 @@ static void plan_senders(struct flow_job *job)
 	qsort_r(job->order, job->list.count, sizeof *job->order, compare_by_host_and_start, job);
 	for (const uint32_t *next = job->order; next < job->order + job->list.count; next++) {
 		uint32_t host = job->list.flows[*next].source / job->job.site->graph->nics_per_host;
-		struct sender sender = {
-			{ post_due_flows, on_completion, on_connected }, job, .host_id = host, .first = next
-		};
+		struct sender sender = { { post_due_flows, on_completion, .on_connected = on_connected },
+					 job,
+					 .host_id = host,
+					 .first = next };
 
 		if (!job->sender_count || job->senders[job->sender_count - 1].host_id != host)
 			VS_APPEND(job->senders, job->sender_count, sender);
@@ -251,7 +218,7 @@ static void start(struct vs_job *base, struct vs_engine *engine, vs_time at)
 		plan_senders(job);
 	}
 	job->unfinished = job->list.count;
-	job->round_start = at;
+	base->began_at = at;
 	for (uint32_t i = 0; i < job->sender_count; i++)
 		*(uint32_t *)vs_job_command(base, engine, job->senders[i].host_id, at) = i;
 }
@@ -261,7 +228,7 @@ static bool on_report(struct vs_job *base, struct vs_engine *engine, vs_time at,
 	struct flow_job *job = flow_job_of(base);
 
 	(void)engine;
-	job->list.flows[report->item].start = job->round_start + job->list.plans[report->item].offset;
+	job->list.flows[report->item].start = base->began_at + job->list.plans[report->item].offset;
 	job->list.flows[report->item].end = at;
 	job->list.flows[report->item].wc_status = (int)report->status;
 	return --job->unfinished == 0;
@@ -317,8 +284,15 @@ static void free_job(struct vs_job *base)
 
 enum vs_status vs_flow_job_create(const struct vs_job *base, struct vs_job **made, struct vs_error *err)
 {
-	static const struct vs_job_ops ops = { start,	      on_report, on_command, accept_flow,
-					       describe_load, finish,	 free_job };
+	static const struct vs_job_ops ops = { start,
+					       on_report,
+					       on_command,
+					       accept_flow,
+					       describe_load,
+					       finish,
+					       free_job,
+					       .survey = vs_flows_survey,
+					       .skip_along = vs_flows_skip };
 	struct flow_job *job = VS_NEW(struct flow_job, 1);
 	struct vs_job *common = &job->job;
 

@@ -30,6 +30,23 @@ struct vs_job_report {
 
 _Static_assert(sizeof(struct vs_job_report) <= sizeof(struct vs_message), "a report travels as a message");
 
+/* Work that advances by even steps: a queue pair's packets, or a lane's slices. */
+struct vs_strand {
+	void *subject, *partner; /* the job's own */
+	uint32_t job;
+	uint32_t group;	     /* whose strands feed each other, and so must skip equally; numbered in the job from 0 */
+	uint64_t stage;	     /* which they must share, and stay in */
+	double progress, at; /* a point on its way, since the last survey */
+	uint64_t room, quantum; /* it can skip a multiple of the second, up to the first */
+};
+
+struct vs_strands {
+	double now; /* on the nodes' clock */
+	struct vs_strand *items;
+	size_t count;
+};
+
+struct vs_fabric;
 struct vs_job;
 
 struct vs_job_ops {
@@ -44,6 +61,13 @@ struct vs_job_ops {
 	/* Completes job->result. */
 	void (*finish)(struct vs_job *job);
 	void (*free)(struct vs_job *job);
+	/* Before finish: what this process's hosts know, for vs_ranks_sum. May be NULL. */
+	void *(*testify)(struct vs_job *job, size_t *size);
+
+	/* Fast-forwarding, while the engine stands. survey returns false if the job is in no state for it. */
+	bool (*survey)(struct vs_job *job, const struct vs_fabric *fabric, struct vs_strands *strands);
+	void (*skip_along)(const struct vs_strand *strand, uint64_t amount);
+	void (*skip_repetitions)(struct vs_job *job, int64_t count, vs_time period, vs_time gap); /* may be NULL */
 };
 
 struct vs_job {
@@ -55,11 +79,14 @@ struct vs_job {
 	uint64_t connections;
 	size_t phases; /* a collective's sizes; else 1 */
 	int64_t repetitions;
-	double payload_bytes; /* that it will deliver in all */
-	double memory;	      /* that it will take while it runs */
-	bool leaves_packets;  /* that are still on their way when it has ended */
-	bool has_ended;
+	double payload_bytes;	     /* that it will deliver in all */
+	double memory;		     /* that it will take while it runs */
+	bool leaves_packets;	     /* that are still on their way when it has ended */
+	bool has_started, has_ended; /* it has started once it has its orders */
 	bool keeps_timeline;
+	/* Of the repetition under way, where it has such. */
+	vs_time began_at;
+	int64_t repetitions_after; /* in its phase */
 	struct vs_job_result result;
 };
 
@@ -75,7 +102,7 @@ enum vs_status vs_place_job(const struct vs_job *job, uint32_t **hosts, uint32_t
 
 static inline void *vs_job_command(const struct vs_job *job, struct vs_engine *engine, uint32_t host, vs_time at)
 {
-	return vs_engine_post(engine, host, at, vs_tag(VS_EVENT_COMMAND, job->index));
+	return vs_engine_order(engine, host, at, vs_tag(VS_EVENT_COMMAND, job->index));
 }
 
 static inline void vs_job_report(const struct vs_job *job, struct vs_engine *engine, struct vs_job_report report)

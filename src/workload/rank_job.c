@@ -9,12 +9,20 @@ struct sums {
 	int64_t count;
 };
 
+/* What a runner knows at the end. */
+struct testimony {
+	struct vs_time_spent spent;
+	uint64_t repetitions_done;
+	uint32_t stuck_line, stuck_rank;
+};
+
 struct control {
 	struct vs_rank_job ranked;
 	uint32_t phase, hosts_running;
-	vs_time started_at;
-	uint64_t busiest_nic_bytes;
-	struct sums *sums; /* by phase */
+
+	uint64_t busiest_nic_bytes, last_nic_bytes;
+	struct sums *sums;	     /* by phase */
+	struct testimony *testimony; /* by place, and then the spans of the timeline */
 };
 
 static struct control *control_of(struct vs_job *job)
@@ -26,7 +34,9 @@ static void start_repetition(struct control *control, struct vs_engine *engine, 
 {
 	const struct vs_rank_job *job = &control->ranked;
 
-	control->started_at = at;
+	control->ranked.job.began_at = at;
+	control->ranked.job.repetitions_after =
+		job->job.repetitions - 1 - control->sums[control->phase].count % job->job.repetitions;
 	control->hosts_running = job->host_count;
 	control->busiest_nic_bytes = 0;
 	for (uint32_t place = 0; place < job->host_count; place++)
@@ -64,8 +74,9 @@ static bool on_report(struct vs_job *base, struct vs_engine *engine, vs_time at,
 	control->busiest_nic_bytes = VS_MAX(control->busiest_nic_bytes, report->value);
 	if (--control->hosts_running)
 		return false;
-	sums->ps += (double)(at - control->started_at);
+	sums->ps += (double)(at - base->began_at);
 	sums->nic_bytes += (double)control->busiest_nic_bytes;
+	control->last_nic_bytes = control->busiest_nic_bytes;
 	sums->count++;
 	base->result.iteration_ps = sums->ps / (double)sums->count;
 	base->result.iterations = sums->count;
@@ -79,32 +90,78 @@ static bool on_report(struct vs_job *base, struct vs_engine *engine, vs_time at,
 	return false;
 }
 
-static void finish(struct vs_job *base)
+static void skip_repetitions(struct vs_job *base, int64_t count, vs_time period, vs_time gap)
 {
-	const struct vs_rank_job *job = &control_of(base)->ranked;
-	struct vs_job_result *result = &base->result;
+	struct control *control = control_of(base);
+	struct sums *sums = &control->sums[control->phase];
 
+	sums->ps += (double)count * (double)(period - gap);
+	sums->nic_bytes += (double)count * (double)control->last_nic_bytes;
+	sums->count += count;
+	base->result.iteration_ps = sums->ps / (double)sums->count;
+	base->result.iterations = sums->count;
+	base->began_at += count * period;
+	base->repetitions_after -= count;
+	for (uint32_t place = 0; place < control->ranked.host_count; place++)
+		vs_runner_take_nic_bytes(control->ranked.runners[place]);
+}
+
+static size_t span_room(const struct vs_job *base)
+{
+	return base->keeps_timeline ? VS_HOSTS_IN_TIMELINE * VS_MOST_SPANS : 0;
+}
+
+static struct vs_span *spans_of(const struct control *control)
+{
+	return (void *)(control->testimony + control->ranked.host_count);
+}
+
+static void *testify(struct vs_job *base, size_t *size)
+{
+	struct control *control = control_of(base);
+	const struct vs_rank_job *job = &control->ranked;
+
+	*size = job->host_count * sizeof(struct testimony) + span_room(base) * sizeof(struct vs_span);
+	control->testimony = vs_calloc(*size, 1);
 	for (uint32_t place = 0; place < job->host_count; place++) {
 		const struct vs_runner *runner = job->runners[place];
-		double share =
-			runner && runner->repetitions_done ? 1 / ((double)runner->repetitions_done * job->ranks) : 0;
-		uint32_t rank = 0;
+		struct testimony *own = &control->testimony[place];
 
 		if (!runner)
 			continue;
+
+		const struct vs_task *task = vs_runner_stuck_at(runner, &own->stuck_rank);
+
+		own->stuck_line = task ? task->line : 0;
+		own->spent = runner->spent_when_done;
+		own->repetitions_done = runner->repetitions_done;
 		for (size_t i = 0; i < runner->span_count; i++)
-			VS_APPEND(result->spans, result->span_count, runner->spans[i]);
-		result->spent.compute_ps += runner->spent_when_done.compute_ps * share;
+			spans_of(control)[(size_t)place / VS_DIV_UP(job->host_count, VS_HOSTS_IN_TIMELINE) *
+						  VS_MOST_SPANS +
+					  i] = runner->spans[i];
+	}
+	return control->testimony;
+}
+
+static void finish(struct vs_job *base)
+{
+	const struct control *control = control_of(base);
+	const struct vs_rank_job *job = &control->ranked;
+	struct vs_job_result *result = &base->result;
+
+	for (size_t i = 0; i < span_room(base); i++)
+		if (spans_of(control)[i].end)
+			VS_APPEND(result->spans, result->span_count, spans_of(control)[i]);
+	for (uint32_t place = 0; place < job->host_count; place++) {
+		const struct testimony *own = &control->testimony[place];
+		double share = own->repetitions_done ? 1 / ((double)own->repetitions_done * job->ranks) : 0;
+
+		result->spent.compute_ps += own->spent.compute_ps * share;
 		for (int kind = 0; kind < VS_PARALLELISMS; kind++)
-			result->spent.exposed_ps[kind] += runner->spent_when_done.exposed_ps[kind] * share;
-
-		const struct vs_task *task = result->outcome == VS_DEADLOCKED && !result->stuck_line
-						     ? vs_runner_stuck_at(runner, &rank)
-						     : NULL;
-
-		if (task) {
-			result->stuck_line = task->line;
-			result->stuck_rank = rank;
+			result->spent.exposed_ps[kind] += own->spent.exposed_ps[kind] * share;
+		if (result->outcome == VS_DEADLOCKED && !result->stuck_line && own->stuck_line) {
+			result->stuck_line = own->stuck_line;
+			result->stuck_rank = own->stuck_rank;
 			result->stuck_host = job->hosts[place];
 		}
 	}
@@ -129,13 +186,15 @@ static void free_job(struct vs_job *base)
 	free(base->result.rows);
 	free(base->result.spans);
 	free(control_of(base)->sums);
+	free(control_of(base)->testimony);
 	free(control_of(base));
 }
 
 enum vs_status vs_rank_job_create(const struct vs_job *base, struct vs_job **made, struct vs_error *err)
 {
 	static const struct vs_job_ops ops = {
-		start, on_report, vs_runner_on_command, vs_runner_accept, vs_rank_job_describe_load, finish, free_job
+		start,	  on_report, vs_runner_on_command, vs_runner_accept, vs_rank_job_describe_load, finish,
+		free_job, testify,   vs_channels_survey,   vs_channels_skip, skip_repetitions
 	};
 	static enum vs_status (*const writers[])(struct vs_rank_job *, struct vs_error *) = {
 		[VS_JOB_COLLECTIVE] = vs_script_collective,

@@ -6,8 +6,6 @@
 
 enum {
 	MOST_RECEIVES = 256,
-	HOSTS_IN_TIMELINE = 8,
-	MOST_SPANS = 2000, /* of each */
 };
 
 struct vs_rank_state {
@@ -23,11 +21,12 @@ enum waking {
 	TO_DELIVER,
 };
 
-/* Each has a timer of its own. They are numbered from 1. */
+/* Each has a timer of its own.  */
 struct vs_wakeup {
 	struct vs_errand errand;
 	enum waking purpose;
-	uint32_t timer, next_spare;
+	uint32_t timer;
+	struct vs_wakeup *next_spare;
 };
 
 const struct vs_task *vs_errand_task(const struct vs_runner *runner, struct vs_errand errand)
@@ -38,15 +37,12 @@ const struct vs_task *vs_errand_task(const struct vs_runner *runner, struct vs_e
 static void wake(struct vs_runner *runner, struct vs_engine *engine, struct vs_errand errand, enum waking purpose,
 		 vs_time at)
 {
-	if (!runner->spare_wakeup) {
-		struct vs_wakeup made = { .timer = vs_host_add_timer(runner->host, &runner->program,
-								     runner->wakeup_count + 1) };
+	struct vs_wakeup *wakeup = runner->spare_wakeup;
 
-		VS_APPEND(runner->wakeups, runner->wakeup_count, made);
-		runner->spare_wakeup = runner->wakeup_count;
+	if (!wakeup) {
+		wakeup = VS_ARENA_NEW(&runner->arena, struct vs_wakeup, 1);
+		wakeup->timer = vs_host_add_timer(runner->host, &runner->program, wakeup);
 	}
-	struct vs_wakeup *wakeup = &runner->wakeups[runner->spare_wakeup - 1];
-
 	runner->spare_wakeup = wakeup->next_spare;
 	wakeup->errand = errand;
 	wakeup->purpose = purpose;
@@ -106,7 +102,7 @@ static void start_ready_tasks(struct vs_runner *runner, struct vs_engine *engine
 	runner->is_starting = false;
 }
 
-static uint64_t take_busiest_nic_bytes(struct vs_runner *runner)
+uint64_t vs_runner_take_nic_bytes(struct vs_runner *runner)
 {
 	const struct vs_host *host = runner->host;
 	uint64_t by_nic[VS_MOST_PER_HOST] = { 0 };
@@ -128,7 +124,7 @@ void vs_runner_one_less(struct vs_runner *runner, struct vs_engine *engine)
 		return;
 	runner->repetitions_done++;
 	runner->spent_when_done = runner->spent;
-	vs_job_report(&runner->job->job, engine, (struct vs_job_report){ .value = take_busiest_nic_bytes(runner) });
+	vs_job_report(&runner->job->job, engine, (struct vs_job_report){ .value = vs_runner_take_nic_bytes(runner) });
 }
 
 /* The main chain's time goes to the task that held it up. A stage that waits for another to compute is idle. */
@@ -153,8 +149,8 @@ static void note_span(struct vs_runner *runner, struct vs_errand errand, vs_time
 	const struct vs_rank_job *job = runner->job;
 	const struct vs_task *task = vs_errand_task(runner, errand);
 
-	if (errand.gpu || runner->repetitions_done || runner->span_count == MOST_SPANS ||
-	    runner->first_rank / job->gpus % VS_DIV_UP(job->host_count, HOSTS_IN_TIMELINE))
+	if (errand.gpu || runner->repetitions_done || runner->span_count == VS_MOST_SPANS ||
+	    runner->first_rank / job->gpus % VS_DIV_UP(job->host_count, VS_HOSTS_IN_TIMELINE))
 		return;
 	VS_APPEND(runner->spans, runner->span_count,
 		  ((struct vs_span){ runner->first_rank,
@@ -173,14 +169,14 @@ void vs_runner_finish(struct vs_runner *runner, struct vs_engine *engine, struct
 	vs_runner_one_less(runner, engine);
 }
 
-static void on_timer(struct vs_program *program, struct vs_engine *engine, uint32_t number)
+static void on_timer(struct vs_program *program, struct vs_engine *engine, void *subject)
 {
 	struct vs_runner *runner = VS_CONTAINER(program, struct vs_runner, program);
-	struct vs_wakeup wakeup = runner->wakeups[number - 1];
+	struct vs_wakeup wakeup = *(struct vs_wakeup *)subject;
 	const struct vs_task *task = vs_errand_task(runner, wakeup.errand);
 
-	runner->wakeups[number - 1].next_spare = runner->spare_wakeup;
-	runner->spare_wakeup = number;
+	((struct vs_wakeup *)subject)->next_spare = runner->spare_wakeup;
+	runner->spare_wakeup = subject;
 	if (wakeup.purpose == TO_BEGIN) {
 		release(runner, wakeup.errand, true);
 		start_ready_tasks(runner, engine);
@@ -197,17 +193,16 @@ static void on_completion(struct vs_program *program, struct vs_engine *engine, 
 {
 	struct vs_runner *runner = VS_CONTAINER(program, struct vs_runner, program);
 	const struct vs_wire *wire = &runner->job->wires[qp->cookie];
-	uint32_t own = runner->host->nics[qp->home].port.number;
 
 	if (wc->status != VS_WC_SUCCESS) {
 		bool sends = wire->source / runner->host->graph->nics_per_host == runner->host->id;
 
 		vs_job_report(&runner->job->job, engine,
 			      (struct vs_job_report){ .status = wc->status,
-						      .nic = own,
+						      .nic = runner->host->nics[qp->home].port.number,
 						      .peer_nic = sends ? wire->destination : wire->source });
 	} else if (runner->channels) {
-		vs_channels_on_completion(runner->channels, engine, wire, wc);
+		vs_channels_on_completion(runner->channels, engine, qp, wc);
 	} else {
 		vs_post_on_completion(runner->post, engine, qp, wire, wc);
 	}
@@ -228,6 +223,7 @@ static struct vs_runner *runner_at(struct vs_rank_job *job, struct vs_host *host
 	runner->ranks = VS_NEW(struct vs_rank_state, runner->rank_count);
 	for (uint32_t gpu = 0; gpu < runner->rank_count; gpu++)
 		runner->ranks[gpu].cpu_free_at = VS_NEW(vs_time, job->cpus);
+	runner->program.before_completions = job->call_count ? vs_channels_prefetch : NULL;
 	if (job->call_count)
 		runner->channels = vs_channels_create(runner);
 	else
@@ -328,7 +324,7 @@ void vs_runner_free(struct vs_runner *runner)
 	vs_post_free(runner->post);
 	vs_fifo_free(&runner->ready);
 	free(runner->ranks);
-	free(runner->wakeups);
+	vs_arena_free(&runner->arena);
 	free(runner->spans);
 
 	free(runner);

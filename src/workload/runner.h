@@ -4,6 +4,11 @@
 
 #include "workload/rank_job.h"
 
+enum {
+	VS_HOSTS_IN_TIMELINE = 8,
+	VS_MOST_SPANS = 2000, /* of each */
+};
+
 /* A task of the rank on a GPU. */
 struct vs_errand {
 	uint32_t gpu, task;
@@ -18,11 +23,12 @@ struct vs_runner {
 	uint64_t outstanding; /* tasks, and writes that have not completed */
 	struct vs_fifo ready; /* of vs_errand */
 	bool is_starting;
-	struct vs_wakeup *wakeups;
-	uint32_t wakeup_count, spare_wakeup;
+	struct vs_wakeup *spare_wakeup;
 	uint64_t reported_bytes[VS_MOST_PER_HOST]; /* by NIC */
 	struct vs_channels *channels;
 	struct vs_post *post;
+	struct vs_arena arena;
+
 	/* Over all its ranks. */
 	struct vs_time_spent spent, spent_when_done;
 	uint64_t repetitions_done;
@@ -33,6 +39,8 @@ struct vs_runner {
 void vs_runner_on_command(struct vs_job *job, struct vs_host *host, struct vs_engine *engine, const void *command);
 void vs_runner_accept(struct vs_job *base, struct vs_host *host, uint32_t qpn, struct vs_connection *connection);
 void vs_runner_free(struct vs_runner *runner);
+/* What its busiest NIC has sent since the last call. */
+uint64_t vs_runner_take_nic_bytes(struct vs_runner *runner);
 /* The first task that has not ended, where a rank waits for what will never come; or NULL. */
 const struct vs_task *vs_runner_stuck_at(const struct vs_runner *runner, uint32_t *rank);
 
@@ -49,8 +57,12 @@ struct vs_nic_qp *vs_runner_qp(struct vs_runner *runner, const struct vs_wire *w
 struct vs_channels *vs_channels_create(struct vs_runner *runner);
 void vs_channels_free(struct vs_channels *channels);
 void vs_channels_call(struct vs_channels *channels, struct vs_engine *engine, struct vs_errand errand);
-void vs_channels_on_completion(struct vs_channels *channels, struct vs_engine *engine, const struct vs_wire *wire,
+void vs_channels_on_completion(struct vs_channels *channels, struct vs_engine *engine, struct vs_nic_qp *qp,
 			       const struct vs_wc *wc);
+/* Of the subjects of its queue pairs. */
+void vs_channels_prefetch(const void *const *links, uint32_t count);
+bool vs_channels_survey(struct vs_job *base, const struct vs_fabric *fabric, struct vs_strands *strands);
+void vs_channels_skip(const struct vs_strand *strand, uint64_t amount);
 
 struct vs_post *vs_post_create(struct vs_runner *runner);
 void vs_post_free(struct vs_post *post);

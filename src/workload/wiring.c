@@ -192,8 +192,9 @@ static enum vs_status check_size(struct vs_rank_job *job, struct vs_error *err)
 		return vs_error_at(err, loc, "use fewer ranks", "this job needs %.0f connections, past the limit of %d",
 				   least_connections, VS_MOST_CONNECTIONS);
 	job->job.memory += each_rank * job->ranks;
-	return vs_check_memory(job->job.memory + least_connections * (double)(VS_CONNECTION_MEMORY + WIRE_MEMORY), loc,
-			       err);
+	return vs_check_memory((job->job.memory + least_connections * (double)(VS_CONNECTION_MEMORY + WIRE_MEMORY)) /
+				       job->job.site->config->processes,
+			       loc, err);
 }
 
 enum vs_status vs_wire_up(struct vs_rank_job *job, struct vs_error *err)

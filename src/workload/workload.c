@@ -106,7 +106,7 @@ enum vs_status vs_workload_build(struct vs_workload *workload, struct vs_graph *
 			return vs_error_at(err, config->binding.loc, "use fewer jobs or hosts",
 					   "the jobs up to this one need more than the limit of %d connections",
 					   VS_MOST_CONNECTIONS);
-		VS_TRY(vs_check_memory(workload->memory, config->binding.loc, err));
+		VS_TRY(vs_check_memory(workload->memory / scenario->processes, config->binding.loc, err));
 	}
 	workload->first_free_qpn = FIRST_QPN + (uint32_t)connections;
 	return VS_OK;
@@ -127,6 +127,7 @@ void vs_workload_start(struct vs_workload *workload, struct vs_engine *engine, s
 
 		workload->running += !job->config->background;
 		workload->payload_bytes += job->config->background ? 0 : job->payload_bytes;
+		job->has_started = true;
 		job->ops->start(job, engine, job->config->start);
 	}
 }

@@ -1,0 +1,48 @@
+/* flag.h: a flag that one thread raises and one waits for. It spins for as long as a wake-up would take, and then
+ * sleeps, so that it is quick on an idle machine and harmless on a busy one. */
+#pragma once
+
+#include <sched.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+struct vs_flag {
+	atomic_bool is_raised, has_sleeper;
+	sem_t bell;
+	char apart[88]; /* from whatever else is written */
+};
+
+static inline void vs_flag_raise(struct vs_flag *flag)
+{
+	atomic_store(&flag->is_raised, true);
+	if (atomic_load(&flag->has_sleeper) && atomic_exchange(&flag->has_sleeper, false))
+		sem_post(&flag->bell);
+}
+
+/* Returns whether it was raised. Of several threads, only one finds it so. */
+static inline bool vs_flag_lower(struct vs_flag *flag)
+{
+	return atomic_load(&flag->is_raised) && atomic_exchange(&flag->is_raised, false);
+}
+
+static inline void vs_flag_await(struct vs_flag *flag)
+{
+	enum {
+		SPINS = 20000,
+		YIELDS = 200
+	};
+
+	for (unsigned tries = 0; !vs_flag_lower(flag); tries++) {
+		if (tries < SPINS)
+			continue;
+		if (tries < SPINS + YIELDS) {
+			sched_yield();
+			continue;
+		}
+		atomic_store(&flag->has_sleeper, true);
+		if (!atomic_load(&flag->is_raised))
+			sem_wait(&flag->bell);
+		tries = 0;
+	}
+}

@@ -1,0 +1,168 @@
+/* In a large run a host is out of the cache when its turn comes, and each event would follow a chain of pointers from
+ * miss to miss. This follows the chains of all its events side by side, a link at a time, so that the misses overlap.
+ */
+#include "fabric/host.h"
+#include "transport/requester.h"
+
+struct batch {
+	const void *items[VS_MOST_PREFETCHED];
+	uint32_t count;
+};
+
+struct forecast {
+	struct batch timers, slots, frames, senders, landings, qps;
+	vs_prefetcher *const *hooks[VS_MOST_PREFETCHED];
+	struct batch subjects;
+};
+
+static inline void add(struct batch *batch, const void *item)
+{
+	batch->items[batch->count] = item;
+	batch->count += batch->count + 1 < VS_MOST_PREFETCHED;
+}
+
+static inline void add_qp(struct forecast *forecast, const struct vs_nic_qp *qp)
+{
+	vs_prefetch(qp, sizeof *qp);
+	add(&forecast->qps, qp);
+}
+
+static inline void add_subject(struct forecast *forecast, vs_prefetcher *const *hook, const void *subject)
+{
+	__builtin_prefetch(hook);
+	__builtin_prefetch(subject);
+	forecast->hooks[forecast->subjects.count] = hook;
+	add(&forecast->subjects, subject);
+}
+
+static void sort_events(const struct vs_host *host, const struct vs_entry *entry, struct forecast *forecast)
+{
+	uint64_t nics = 0;
+
+	for (; entry->key != VS_LAST_KEY; entry++) {
+		enum vs_event_kind kind = vs_tag_kind((uint32_t)entry->key);
+		uint32_t index = vs_tag_index((uint32_t)entry->key);
+
+		if (kind == VS_EVENT_PROGRAM) {
+			__builtin_prefetch(&host->timers[index]);
+			add(&forecast->timers, &host->timers[index]);
+		} else if (kind == VS_EVENT_FRAME) {
+			__builtin_prefetch(entry->message);
+			add(&forecast->frames, entry);
+			nics |= 1ULL << index;
+		} else if (kind == VS_EVENT_DOORBELL || kind == VS_EVENT_PACED) {
+			__builtin_prefetch(&host->qps[index]);
+			add(&forecast->slots, &host->qps[index]);
+		} else if (kind == VS_EVENT_PORT_FREE || kind == VS_EVENT_LANDED) {
+			add(kind == VS_EVENT_LANDED ? &forecast->landings : &forecast->senders, &host->nics[index]);
+			nics |= 1ULL << index;
+		}
+	}
+	for (; nics; nics &= nics - 1)
+		vs_prefetch(&host->nics[__builtin_ctzll(nics)], sizeof *host->nics);
+}
+
+static void find_qps(const struct vs_host *host, struct forecast *forecast)
+{
+	const struct vs_nic_qp *last = NULL;
+
+	for (uint32_t i = 0; i < forecast->frames.count; i++) {
+		const struct vs_entry *entry = forecast->frames.items[i];
+		const struct vs_packet *packet = (const void *)entry->message;
+		const struct vs_nic *nic = &host->nics[vs_tag_index((uint32_t)entry->key)];
+		const struct vs_nic_qp *qp = vs_host_find_qp(host, nic->index, packet->qpn);
+
+		if (packet->extension) {
+			vs_prefetch(vs_extension_of(nic->profile->extensions, packet), sizeof(struct vs_extension));
+			vs_prefetch(nic->verbs, sizeof *nic->verbs);
+		}
+		if (qp && qp != last)
+			add_qp(forecast, last = qp);
+	}
+	for (uint32_t i = 0; i < forecast->slots.count; i++)
+		add_qp(forecast, *(struct vs_nic_qp *const *)forecast->slots.items[i]);
+	for (uint32_t i = 0; i < forecast->senders.count; i++) {
+		const struct vs_nic *nic = forecast->senders.items[i];
+		const struct vs_turn *turn = nic->lanes[31 - __builtin_clz(nic->port.backlog | 1U)].data;
+
+		if (turn)
+			add_qp(forecast, (const void *)(turn - VS_TURN_DATA));
+	}
+}
+
+static void follow_qps(struct forecast *forecast)
+{
+	for (uint32_t i = 0; i < forecast->qps.count; i++) {
+		const struct vs_nic_qp *qp = forecast->qps.items[i];
+		const struct vs_requester *requester = &qp->qp.requester;
+
+		if (vs_fifo_count(&requester->queue)) {
+			vs_prefetch(vs_wqe_at(requester, requester->queue.head), sizeof(struct vs_wqe));
+			vs_prefetch(qp->nic, sizeof *qp->nic);
+		}
+		if (vs_fifo_count(&qp->qp.receives.entries))
+			__builtin_prefetch(VS_FIFO_AT(&qp->qp.receives.entries, struct vs_receive_wr,
+						      qp->qp.receives.entries.head));
+	}
+}
+
+static const struct vs_wc *next_landing(const struct vs_nic *nic)
+{
+	return vs_fifo_count(&nic->landing) ? VS_FIFO_AT(&nic->landing, struct vs_wc, nic->landing.head) : NULL;
+}
+
+/* Each program gets its own subjects together. */
+static void ask_programs(struct forecast *forecast)
+{
+	const void *own[VS_MOST_PREFETCHED];
+
+	for (uint32_t left = forecast->subjects.count; left;) {
+		vs_prefetcher *const *hook = forecast->hooks[0];
+		uint32_t count = 0;
+		uint32_t others = 0;
+
+		for (uint32_t i = 0; i < left; i++) {
+			vs_prefetcher *const *of = forecast->hooks[i];
+
+			own[count] = forecast->subjects.items[others] = forecast->subjects.items[i];
+			forecast->hooks[others] = of;
+			count += of == hook;
+			others += of != hook;
+		}
+		if (*hook)
+			(*hook)(own, count);
+		left = others;
+	}
+}
+
+void vs_host_prefetch(const struct vs_host *host, const struct vs_entry *entries)
+{
+	struct forecast forecast;
+
+	forecast.timers.count = forecast.slots.count = forecast.frames.count = forecast.senders.count = 0;
+	forecast.landings.count = forecast.qps.count = forecast.subjects.count = 0;
+	sort_events(host, entries, &forecast);
+	for (uint32_t i = 0; i < forecast.landings.count; i++)
+		__builtin_prefetch(next_landing(forecast.landings.items[i]));
+	for (uint32_t i = 0; i < forecast.timers.count; i++) {
+		const struct vs_program_timer *timer = forecast.timers.items[i];
+
+		add_subject(&forecast, &timer->program->before_timers, timer->subject);
+	}
+	find_qps(host, &forecast);
+
+	uint32_t first_landed = forecast.qps.count;
+
+	for (uint32_t i = 0; i < forecast.landings.count; i++)
+		if (next_landing(forecast.landings.items[i]))
+			add_qp(&forecast,
+			       VS_CONTAINER(next_landing(forecast.landings.items[i])->qp, struct vs_nic_qp, qp));
+	follow_qps(&forecast);
+	for (uint32_t i = first_landed; i < forecast.qps.count; i++) {
+		const struct vs_nic_qp *qp = forecast.qps.items[i];
+
+		if (qp->subject)
+			add_subject(&forecast, &qp->program->before_completions, qp->subject);
+	}
+	ask_programs(&forecast);
+}

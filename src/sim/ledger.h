@@ -1,0 +1,27 @@
+/* ledger.h: every counter of a fabric at one time, or what they gained over a span. */
+#pragma once
+
+#include "fabric/fabric.h"
+
+struct vs_qp_counters {
+	uint64_t wire_bytes, packets;
+	struct vs_troubles troubles;
+};
+
+/* A zeroed one is empty. */
+struct vs_ledger {
+	vs_time at; /* on the nodes' clock; or the span's length */
+	struct vs_counters *ports;
+	struct vs_qp_counters *qps; /* host by host */
+	size_t qp_count;
+	/* What may make the future differ from the past. */
+	uint64_t losses, notifications;
+	bool has_slowed_sender, has_lossy_cable;
+};
+
+void vs_ledger_read(struct vs_ledger *ledger, const struct vs_fabric *fabric, vs_time now);
+/* Leaves the gain in later. Both must have the same queue pairs. */
+void vs_ledger_subtract(struct vs_ledger *later, const struct vs_ledger *earlier, uint32_t ports);
+/* Adds what so many spans would gain, less what so many others would. */
+void vs_ledger_pay(const struct vs_ledger *gain, struct vs_fabric *fabric, double spans, double paid);
+void vs_ledger_free(struct vs_ledger *ledger);

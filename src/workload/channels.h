@@ -1,0 +1,64 @@
+/* channels.h: the state of NCCL on one host. For the files of the channels. */
+#pragma once
+
+#include "workload/runner.h"
+
+/* A connection, or this host's end of one. It outlasts calls, so slices are numbered from the first ever. */
+struct link {
+	struct worker *sender, *receiver;
+	struct vs_nic_qp *qp;	    /* the wire's first, once it has been used */
+	const struct vs_wire *wire; /* NULL within the host */
+	uint32_t made, taken;
+	uint8_t room;	 /* slots that the sender may fill */
+	uint8_t arrived; /* a bit for each slice's number, modulo the slots */
+			 /* The rest is for a wire. */
+	bool is_to_tree;
+	uint8_t grants;		  /* that the sender has not used */
+	uint8_t granted;	  /* slots, by the receiver */
+	uint32_t noticed, posted; /* the proxy's progress */
+	uint32_t receives;	  /* that have been posted */
+	uint32_t timer;
+	uint64_t grants_to_give;
+	struct slice {
+		uint32_t bytes, slots;
+	} slices[];
+};
+
+/* One rank's call. */
+struct launch {
+	struct vs_errand errand;
+	const struct vs_call *call;
+	uint32_t workers;
+	vs_time began;
+};
+
+/* It handles one slice at a time. What others look at comes first. */
+struct worker {
+	const struct vs_plan *plan;
+	struct vs_step step;
+	vs_time latency, began;
+	uint32_t timer;
+	uint8_t gpu;
+	bool is_busy, is_launched;
+	int64_t nvlink_rate;
+	double nvlink_copies; /* of each slice */
+	uint64_t steps_done;
+	struct vs_lane_plan lane;
+	struct launch *launch;
+	struct worker *next_spare;
+	uint32_t lane_number;
+	uint32_t steps_timed; /* since the last survey */
+	double sum_of_times;
+	struct link *links[]; /* those that it receives from, and then those that it sends to */
+};
+
+struct vs_channels {
+	struct vs_program for_workers, for_proxy;
+	struct vs_runner *runner;
+	struct vs_map link_numbers; /* from 1 */
+	struct link **links;
+	struct worker **workers, *spare;
+	uint32_t link_count, worker_count;
+};
+
+void vs_workers_prefetch(const void *const *workers, uint32_t count);

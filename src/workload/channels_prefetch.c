@@ -1,0 +1,87 @@
+/* What a step or a completion will touch, a link of each chain at a time. See fabric/host_prefetch.c. */
+#include "transport/requester.h"
+#include "workload/channels.h"
+
+enum {
+	WORKER_BYTES = 256,
+	MOST_LINKS = 4 * VS_MOST_PREFETCHED
+};
+
+static void prefetch_links_of(const struct worker *worker)
+{
+	for (uint32_t i = 0; i < (uint32_t)worker->lane.from_count + worker->lane.to_count; i++)
+		__builtin_prefetch(worker->links[i]);
+}
+
+static void prefetch_ends(const struct link *link)
+{
+	if (!link->qp)
+		return;
+	__builtin_prefetch(link->slices);
+	vs_prefetch(link->qp, sizeof *link->qp);
+}
+
+static void prefetch_queues(const struct link *link)
+{
+	const struct vs_qp *qp = link->qp ? &link->qp->qp : NULL;
+
+	if (qp && qp->requester.queue.items) {
+		vs_prefetch(vs_wqe_at(&qp->requester, qp->requester.queue.tail), sizeof(struct vs_wqe));
+		__builtin_prefetch(&link->qp->nic->profile);
+	}
+}
+
+void vs_channels_prefetch(const void *const *links, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		const struct link *link = links[i];
+		const struct worker *worker = link->receiver ? link->receiver : link->sender;
+
+		prefetch_ends(link);
+		if (worker)
+			vs_prefetch(worker, WORKER_BYTES);
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		const struct link *link = links[i];
+		const struct worker *worker = link->receiver ? link->receiver : link->sender;
+
+		prefetch_queues(link);
+		if (worker && !worker->is_busy)
+			prefetch_links_of(worker);
+	}
+}
+
+void vs_workers_prefetch(const void *const *workers, uint32_t count)
+{
+	const struct worker *peers[MOST_LINKS];
+	const struct link *wires[MOST_LINKS];
+	uint32_t peer_count = 0;
+	uint32_t wire_count = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		vs_prefetch(workers[i], WORKER_BYTES);
+	for (uint32_t i = 0; i < count; i++)
+		prefetch_links_of(workers[i]);
+	for (uint32_t i = 0; i < count; i++) {
+		const struct worker *worker = workers[i];
+		uint32_t links = (uint32_t)worker->lane.from_count + worker->lane.to_count;
+
+		for (uint32_t j = 0; j < links && peer_count + wire_count < MOST_LINKS; j++) {
+			const struct link *link = worker->links[j];
+			bool receives = j < worker->lane.from_count;
+			const struct worker *peer = receives ? link->sender : link->receiver;
+
+			if (link->wire && receives)
+				prefetch_ends(wires[wire_count++] = link);
+			else if (link->wire)
+				__builtin_prefetch(link->slices);
+			else if (peer)
+				vs_prefetch(peers[peer_count++] = peer, WORKER_BYTES);
+		}
+	}
+	for (uint32_t i = 0; i < peer_count; i++)
+		if (!peers[i]->is_busy)
+			prefetch_links_of(peers[i]);
+	for (uint32_t i = 0; i < wire_count; i++)
+		prefetch_queues(wires[i]);
+}

@@ -1,0 +1,16 @@
+#!/bin/bash
+# The number of threads changes no byte of any output.
+# shellcheck source=tests/common.sh
+. "$SOURCE_DIR/tests/common.sh"
+# shellcheck source=tests/sharing.sh
+. "$SOURCE_DIR/tests/sharing.sh"
+
+on_threads() {
+	verbsim run "$@" --threads "$threads"
+}
+
+for threads in 2 5; do
+	expect_all_same on_threads "$(verbsim examples | cut -d' ' -f1)"
+	expect_same on_threads permutation
+	grep -Eq 'crossing [1-9]' err || fail "nothing passed between the threads: $(cat err)"
+done
