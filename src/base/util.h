@@ -17,11 +17,18 @@
 #define VS_COLD __attribute__((cold, noinline))
 #define VS_PRINTF(format_index, first_argument) __attribute__((format(printf, format_index, first_argument)))
 
+/* Without the empty statement, gcc finds that a function which only prefetches has no effect, and drops its calls. */
+static VS_ALWAYS_INLINE void vs_prefetch_line(const void *address)
+{
+	__builtin_prefetch(address);
+	__asm__ volatile("");
+}
+
 /* Asks for every cache line of an object. */
 static VS_ALWAYS_INLINE void vs_prefetch(const void *object, size_t size)
 {
 	for (size_t offset = 0; offset < size; offset += 64)
-		__builtin_prefetch((const char *)object + offset);
+		vs_prefetch_line((const char *)object + offset);
 	if (size % 64)
-		__builtin_prefetch((const char *)object + size - 1);
+		vs_prefetch_line((const char *)object + size - 1);
 }

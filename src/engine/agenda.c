@@ -45,6 +45,8 @@ static void count_by_node(struct vs_agenda *agenda, struct vs_bucket bucket)
 	uint32_t busy = 0;
 
 	for (const struct vs_block *block = bucket.first; block; block = block->next) {
+		if (block->next)
+			vs_prefetch(block->next->envelopes, sizeof block->envelopes + sizeof(void *));
 		for (size_t i = 0, count = vs_events_in(block, bucket); i < count; i++) {
 			uint32_t node = block->envelopes[i].node;
 
@@ -82,6 +84,8 @@ void vs_agenda_group(struct vs_agenda *agenda, struct vs_bucket bucket)
 	struct vs_entry *entries = agenda->entries;
 
 	for (const struct vs_block *block = bucket.first; block; block = block->next) {
+		if (block->next)
+			vs_prefetch(block->next->envelopes, sizeof block->envelopes + sizeof(void *));
 		for (size_t i = 0, count = vs_events_in(block, bucket); i < count; i++) {
 			struct vs_envelope envelope = block->envelopes[i];
 
@@ -116,7 +120,7 @@ static void sort_roughly(struct vs_entry *entries, struct vs_entry *scratch, uin
 	uint32_t high_sum = 0;
 
 	for (uint32_t i = 0; i < count; i++) {
-		__builtin_prefetch(entries[i].message);
+		vs_prefetch_line(entries[i].message);
 		low[entries[i].key >> low_shift & (DIGITS - 1)]++;
 		high[entries[i].key >> high_shift]++;
 	}

@@ -5,7 +5,9 @@
 #include <string.h>
 
 enum {
-	NODES_PREFETCHED = 4
+	NODES_PREFETCHED = 2,
+	NODE_BYTES = 192,
+	MESSAGES_PREFETCHED = 48
 };
 
 static void run_clock(struct vs_node *node, struct vs_engine *engine)
@@ -130,8 +132,13 @@ uint64_t vs_engine_run_window(struct vs_engine *engine, vs_time start, vs_time h
 
 	engine->interrupted_at = VS_NEVER;
 	vs_agenda_group(agenda, bucket);
-	for (const struct vs_visit *visit = agenda->visits; visit < agenda->visits + agenda->visit_count; visit++) {
-		__builtin_prefetch(engine->nodes[visit[NODES_PREFETCHED].node]);
+
+	const struct vs_visit *end = agenda->visits + agenda->visit_count;
+
+	for (const struct vs_visit *visit = agenda->visits; visit < end; visit++) {
+		vs_prefetch(engine->nodes[visit[NODES_PREFETCHED].node], NODE_BYTES);
+		for (uint32_t i = 0; i < VS_MIN(visit[1].count, (uint32_t)MESSAGES_PREFETCHED) && visit + 1 < end; i++)
+			vs_prefetch_line(agenda->entries[visit[1].first + i].message);
 		if (engine->loads)
 			engine->loads[visit->node] += visit->count;
 		engine->horizon = horizon;

@@ -185,7 +185,7 @@ static VS_ALWAYS_INLINE bool vs_engine_next(struct vs_engine *engine, struct vs_
 		key = entry->key;
 		if (key == VS_LAST_KEY)
 			return false;
-		__builtin_prefetch(entry[VS_AGENDA_OVERRUN - 1].message);
+		vs_prefetch_line(entry[VS_AGENDA_OVERRUN - 1].message);
 		engine->upcoming = entry + 1;
 	}
 	event->tag = (uint32_t)key;

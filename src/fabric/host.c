@@ -9,14 +9,9 @@ enum {
 	QPS_IN_CACHE = 16
 };
 
-static uint32_t qp_key(uint32_t nic, uint32_t qpn)
-{
-	return nic << 24 | qpn;
-}
-
 static struct vs_qp_entry *qp_entry(const struct vs_host *host, uint32_t key)
 {
-	for (uint32_t index = (uint32_t)(key * 0x9e3779b97f4a7c15 >> 32);; index++) {
+	for (uint32_t index = vs_qp_hash(key);; index++) {
 		struct vs_qp_entry *entry = &host->qp_table[index & host->qp_table_mask];
 
 		if (entry->key == key || !entry->qp)
@@ -26,7 +21,7 @@ static struct vs_qp_entry *qp_entry(const struct vs_host *host, uint32_t key)
 
 static void index_qp(struct vs_host *host, struct vs_nic_qp *qp)
 {
-	uint32_t key = qp_key(qp->nic->device, qp->qp.setup.qpn);
+	uint32_t key = vs_qp_key(qp->nic->device, qp->qp.setup.qpn);
 
 	*qp_entry(host, key) = (struct vs_qp_entry){ key, qp };
 }
@@ -43,6 +38,7 @@ static void resize_qp_table(struct vs_host *host, uint32_t size)
 void vs_host_adopt(struct vs_host *host, struct vs_nic_qp *qp)
 {
 	qp->slot = host->qp_count;
+	host->usual_priority = qp->priority;
 	qp->nic = vs_host_port_for(host, qp);
 	VS_APPEND(host->qps, host->qp_count, qp);
 	if (2 * host->qp_count > host->qp_table_mask + 1)
@@ -58,7 +54,7 @@ uint32_t vs_host_add_timer(struct vs_host *host, struct vs_program *program, voi
 
 struct vs_nic_qp *vs_host_find_qp(const struct vs_host *host, uint32_t nic, uint32_t qpn)
 {
-	return qp_entry(host, qp_key(host->nics[nic].device, qpn))->qp;
+	return qp_entry(host, vs_qp_key(host->nics[nic].device, qpn))->qp;
 }
 
 static VS_COLD struct vs_nic_qp *accept(struct vs_host *host, uint32_t nic, uint32_t qpn)
@@ -120,7 +116,7 @@ static void on_frame(struct vs_host *host, struct vs_engine *engine, uint32_t in
 	struct vs_nic_qp *qp = NULL;
 
 	if (VS_LIKELY(packet->destination - nic->address <= nic->path_bits) || nic->profile->is_bonded) {
-		qp = qp_entry(host, qp_key(nic->device, packet->qpn))->qp;
+		qp = qp_entry(host, vs_qp_key(nic->device, packet->qpn))->qp;
 		if (VS_UNLIKELY(!qp && packet->is_data))
 			qp = accept(host, index, packet->qpn);
 	}
@@ -188,9 +184,11 @@ static void run(struct vs_node *node, struct vs_engine *engine)
 	struct vs_host *host = VS_CONTAINER(node, struct vs_host, node);
 	struct vs_event event;
 
-	if (host->qp_count > QPS_IN_CACHE)
-		vs_host_prefetch(host, engine->upcoming);
-	while (vs_engine_next(engine, &event)) {
+	for (const struct vs_entry *unfetched = host->qp_count > QPS_IN_CACHE ? engine->upcoming : NULL;;) {
+		if (engine->upcoming == unfetched)
+			unfetched = unfetched->key == VS_LAST_KEY ? NULL : vs_host_prefetch(host, unfetched);
+		if (!vs_engine_next(engine, &event))
+			break;
 		on_event(host, engine, vs_tag_kind(event.tag), vs_tag_index(event.tag), event.message);
 		pass_on_completions(host, engine);
 	}

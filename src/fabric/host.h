@@ -89,6 +89,7 @@ struct vs_host {
 	const struct vs_host_hooks *hooks;
 	struct vs_guest *guest; /* or NULL */
 	vs_time last_event_at;
+	uint8_t usual_priority; /* taken to be that of its last queue pair */
 
 	const struct vs_host_config *config;
 	const struct vs_graph *graph;
@@ -113,6 +114,17 @@ static inline uint16_t vs_connection_source_port(const struct vs_graph *graph, u
 static inline vs_time vs_time_at_limit(double bytes, int64_t rate)
 {
 	return rate == VS_UNSET ? 0 : (vs_time)ceil(vs_ps_at_rate(bytes, (double)rate));
+}
+
+static inline uint32_t vs_qp_key(uint32_t device, uint32_t qpn)
+{
+	return device << 24 | qpn;
+}
+
+/* Where in the table the search for it begins. */
+static inline uint32_t vs_qp_hash(uint32_t key)
+{
+	return (uint32_t)(key * 0x9e3779b97f4a7c15 >> 32);
 }
 
 /* Takes over a queue pair of one of its NICs, and passes it the packets for its number. */
@@ -161,4 +173,5 @@ static inline vs_time vs_host_use_nvlink(struct vs_host *host, vs_time now, uint
 struct vs_nic *vs_host_port_for(struct vs_host *host, const struct vs_nic_qp *qp);
 /* After a port of a bond has gone down or come up. */
 void vs_host_rebalance(struct vs_host *host, struct vs_engine *engine, uint32_t device);
-void vs_host_prefetch(const struct vs_host *host, const struct vs_entry *entries);
+/* For some of the entries from there on. Returns the first that it left. */
+const struct vs_entry *vs_host_prefetch(const struct vs_host *host, const struct vs_entry *entries);

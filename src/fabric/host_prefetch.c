@@ -23,35 +23,49 @@ static inline void add(struct batch *batch, const void *item)
 
 static inline void add_qp(struct forecast *forecast, const struct vs_nic_qp *qp)
 {
-	vs_prefetch(qp, sizeof *qp);
+	vs_prefetch_qp(qp);
 	add(&forecast->qps, qp);
 }
 
 static inline void add_subject(struct forecast *forecast, vs_prefetcher *const *hook, const void *subject)
 {
-	__builtin_prefetch(hook);
-	__builtin_prefetch(subject);
+	vs_prefetch_line(hook);
+	vs_prefetch_line(subject);
+	vs_prefetch_line((const char *)subject + 64);
 	forecast->hooks[forecast->subjects.count] = hook;
 	add(&forecast->subjects, subject);
 }
 
-static void sort_events(const struct vs_host *host, const struct vs_entry *entry, struct forecast *forecast)
+static inline void prefetch_nic(const struct vs_host *host, const struct vs_nic *nic)
+{
+	vs_prefetch_line(&nic->port);
+	vs_prefetch_line(&nic->port.counters.data_packets);
+	vs_prefetch_line(&nic->profile);
+	vs_prefetch_line(&nic->landing);
+	vs_prefetch_line(&nic->lanes[host->usual_priority]);
+}
+
+static const struct vs_entry *sort_events(const struct vs_host *host, const struct vs_entry *entry,
+					  struct forecast *forecast)
 {
 	uint64_t nics = 0;
 
-	for (; entry->key != VS_LAST_KEY; entry++) {
+	for (uint32_t left = VS_MOST_PREFETCHED / 2; left && entry->key != VS_LAST_KEY; left--, entry++) {
 		enum vs_event_kind kind = vs_tag_kind((uint32_t)entry->key);
 		uint32_t index = vs_tag_index((uint32_t)entry->key);
 
 		if (kind == VS_EVENT_PROGRAM) {
-			__builtin_prefetch(&host->timers[index]);
+			vs_prefetch_line(&host->timers[index]);
 			add(&forecast->timers, &host->timers[index]);
 		} else if (kind == VS_EVENT_FRAME) {
-			__builtin_prefetch(entry->message);
+			const struct vs_packet *packet = (const void *)entry->message;
+
+			vs_prefetch_line(
+				&host->qp_table[vs_qp_hash(vs_qp_key(index, packet->qpn)) & host->qp_table_mask]);
 			add(&forecast->frames, entry);
 			nics |= 1ULL << index;
 		} else if (kind == VS_EVENT_DOORBELL || kind == VS_EVENT_PACED) {
-			__builtin_prefetch(&host->qps[index]);
+			vs_prefetch_line(&host->qps[index]);
 			add(&forecast->slots, &host->qps[index]);
 		} else if (kind == VS_EVENT_PORT_FREE || kind == VS_EVENT_LANDED) {
 			add(kind == VS_EVENT_LANDED ? &forecast->landings : &forecast->senders, &host->nics[index]);
@@ -59,12 +73,16 @@ static void sort_events(const struct vs_host *host, const struct vs_entry *entry
 		}
 	}
 	for (; nics; nics &= nics - 1)
-		vs_prefetch(&host->nics[__builtin_ctzll(nics)], sizeof *host->nics);
+		prefetch_nic(host, &host->nics[__builtin_ctzll(nics)]);
+	vs_prefetch_line(host->nvlink_free_at);
+	vs_prefetch_line(host->completions.entries.items);
+	return entry;
 }
 
 static void find_qps(const struct vs_host *host, struct forecast *forecast)
 {
 	const struct vs_nic_qp *last = NULL;
+	const struct vs_turn *last_turn = NULL;
 
 	for (uint32_t i = 0; i < forecast->frames.count; i++) {
 		const struct vs_entry *entry = forecast->frames.items[i];
@@ -85,12 +103,12 @@ static void find_qps(const struct vs_host *host, struct forecast *forecast)
 		const struct vs_nic *nic = forecast->senders.items[i];
 		const struct vs_turn *turn = nic->lanes[31 - __builtin_clz(nic->port.backlog | 1U)].data;
 
-		if (turn)
-			add_qp(forecast, (const void *)(turn - VS_TURN_DATA));
+		if (turn && turn != last_turn)
+			add_qp(forecast, (const void *)((last_turn = turn) - VS_TURN_DATA));
 	}
 }
 
-static void follow_qps(struct forecast *forecast)
+static void follow_qps(const struct vs_host *host, struct forecast *forecast)
 {
 	for (uint32_t i = 0; i < forecast->qps.count; i++) {
 		const struct vs_nic_qp *qp = forecast->qps.items[i];
@@ -98,11 +116,12 @@ static void follow_qps(struct forecast *forecast)
 
 		if (vs_fifo_count(&requester->queue)) {
 			vs_prefetch(vs_wqe_at(requester, requester->queue.head), sizeof(struct vs_wqe));
-			vs_prefetch(qp->nic, sizeof *qp->nic);
+			vs_prefetch(vs_wqe_at(requester, requester->sending), sizeof(struct vs_wqe));
+			prefetch_nic(host, qp->nic);
 		}
 		if (vs_fifo_count(&qp->qp.receives.entries))
-			__builtin_prefetch(VS_FIFO_AT(&qp->qp.receives.entries, struct vs_receive_wr,
-						      qp->qp.receives.entries.head));
+			vs_prefetch_line(VS_FIFO_AT(&qp->qp.receives.entries, struct vs_receive_wr,
+						    qp->qp.receives.entries.head));
 	}
 }
 
@@ -135,15 +154,17 @@ static void ask_programs(struct forecast *forecast)
 	}
 }
 
-void vs_host_prefetch(const struct vs_host *host, const struct vs_entry *entries)
+const struct vs_entry *vs_host_prefetch(const struct vs_host *host, const struct vs_entry *entries)
 {
 	struct forecast forecast;
 
 	forecast.timers.count = forecast.slots.count = forecast.frames.count = forecast.senders.count = 0;
 	forecast.landings.count = forecast.qps.count = forecast.subjects.count = 0;
-	sort_events(host, entries, &forecast);
+
+	const struct vs_entry *end = sort_events(host, entries, &forecast);
+
 	for (uint32_t i = 0; i < forecast.landings.count; i++)
-		__builtin_prefetch(next_landing(forecast.landings.items[i]));
+		vs_prefetch_line(next_landing(forecast.landings.items[i]));
 	for (uint32_t i = 0; i < forecast.timers.count; i++) {
 		const struct vs_program_timer *timer = forecast.timers.items[i];
 
@@ -157,7 +178,7 @@ void vs_host_prefetch(const struct vs_host *host, const struct vs_entry *entries
 		if (next_landing(forecast.landings.items[i]))
 			add_qp(&forecast,
 			       VS_CONTAINER(next_landing(forecast.landings.items[i])->qp, struct vs_nic_qp, qp));
-	follow_qps(&forecast);
+	follow_qps(host, &forecast);
 	for (uint32_t i = first_landed; i < forecast.qps.count; i++) {
 		const struct vs_nic_qp *qp = forecast.qps.items[i];
 
@@ -165,4 +186,5 @@ void vs_host_prefetch(const struct vs_host *host, const struct vs_entry *entries
 			add_subject(&forecast, &qp->program->before_completions, qp->subject);
 	}
 	ask_programs(&forecast);
+	return end;
 }

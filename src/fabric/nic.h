@@ -60,22 +60,23 @@ struct vs_nic_qp {
 	uint16_t last_bytes, last_payload;
 	uint32_t cookie; /* the program's own */
 	struct vs_qp qp;
-	void *congestion;	/* the algorithm's state, once it has started */
+	void *congestion;		    /* the algorithm's state, once it has started */
+	vs_time message_began, message_due; /* the second is the soonest that the next may */
+	vs_time paced_until;		    /* of the earliest VS_EVENT_PACED that is set */
+	struct vs_program *program;	    /* that gets its completions, if any does */
+	void *subject;			    /* the program's own, or NULL */
+
+	/* Few packets need the rest. */
+	struct vs_troubles troubles;
 	struct vs_cc_ack *echo; /* for the next ACK */
 	vs_time base_rtt;
-	vs_time message_began, message_due; /* the second is the soonest that the next may */
-	uint32_t home;			    /* the index of its port, which a bond may stand in for */
-	struct vs_troubles troubles;
-	vs_time paced_until;	    /* of the earliest VS_EVENT_PACED that is set */
-	double rate_cap;	    /* of payload; 0 for none */
-	struct vs_program *program; /* that gets its completions, if any does */
-	void *subject;		    /* the program's own, or NULL */
+	uint32_t home;	 /* the index of its port, which a bond may stand in for */
+	double rate_cap; /* of payload; 0 for none */
 };
 
 static inline void vs_prefetch_qp(const void *qp)
 {
-	for (size_t offset = 0; offset < offsetof(struct vs_nic_qp, qp.receives); offset += 64)
-		__builtin_prefetch((const char *)qp + offset);
+	vs_prefetch(qp, offsetof(struct vs_nic_qp, troubles) / 64 * 64 + 64);
 }
 
 /* The verbs objects that jobs share on a NIC. Their memory has a size and no bytes. */
@@ -105,18 +106,18 @@ struct vs_nic {
 	uint32_t path_bits; /* that tell its LIDs apart */
 	uint32_t device;    /* the index of its bond's first port, or its own */
 	uint64_t delivered_bytes;
-	vs_time pcie_free_at;	/* for what this port receives next */
-	struct vs_fifo backlog; /* of what waits for PCIe */
+	vs_time pcie_free_at; /* for what this port receives next */
+	struct vs_pcie own_pcie, *pcie;
+	struct vs_fifo backlog;	    /* of what waits for PCIe */
+	struct vs_fifo landing;	    /* of vs_wc, on their way over PCIe */
+	struct vs_nic_verbs *verbs; /* made with its first queue pair */
 	struct vs_nic_lane lanes[VS_PRIORITIES];
 	int64_t backlog_bytes, headroom;
-	struct vs_fifo landing; /* of vs_wc, on their way over PCIe */
-	struct vs_pcie *pcie, own_pcie;
 	uint32_t marks_in_gap; /* between CNPs */
 	struct vs_nic_qp *marked_in_gap;
 	vs_time gap_ends;
 	int64_t rate;
 	struct vs_random random;
-	struct vs_nic_verbs *verbs; /* made with its first queue pair */
 };
 
 void vs_nic_profile_init(struct vs_nic_profile *profile, const struct vs_config *config,

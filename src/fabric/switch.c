@@ -368,12 +368,12 @@ static VS_ALWAYS_INLINE void warm_up(const struct vs_switch *sw, const struct vs
 		uint32_t index = vs_tag_index((uint32_t)entry->key) / (kind == VS_EVENT_CREDIT ? VS_PRIORITIES : 1);
 
 		if (kind == VS_EVENT_FRAME) {
-			__builtin_prefetch(&lanes[index]);
+			vs_prefetch_line(&lanes[index]);
 			index = route(sw, (const void *)entry->message, protocol);
 		}
 		if (index >= sw->port_count)
 			continue;
-		__builtin_prefetch(&sw->ports[index]);
+		vs_prefetch_line(&sw->ports[index]);
 		vs_prefetch_cell(sw, kind == VS_EVENT_FRAME ? lanes[index].last : lanes[index].first);
 	}
 }

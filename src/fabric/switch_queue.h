@@ -6,8 +6,8 @@
 /* A cell can straddle two cache lines. */
 static VS_ALWAYS_INLINE void vs_prefetch_cell(const struct vs_switch *sw, uint32_t index)
 {
-	__builtin_prefetch(&sw->cells[index]);
-	__builtin_prefetch(&sw->cells[index].ingress);
+	vs_prefetch_line(&sw->cells[index]);
+	vs_prefetch_line(&sw->cells[index].ingress);
 }
 
 static VS_ALWAYS_INLINE uint32_t vs_store_cell(struct vs_switch *sw, const struct vs_packet *packet, uint32_t ingress)

@@ -78,7 +78,7 @@ static inline struct vs_extension *vs_extend(struct vs_extensions *pool, struct 
 	packet->extension = shelf->spare;
 	shelf->spare = extension->next_spare;
 	shelf->count--;
-	__builtin_prefetch(vs_extension_at(pool, shelf->spare));
+	vs_prefetch_line(vs_extension_at(pool, shelf->spare));
 	*extension = (struct vs_extension){ .bytes = extension->bytes, .notes = extension->notes };
 	return extension;
 }

@@ -35,39 +35,78 @@ static struct link *link_of(struct vs_channels *channels, uint64_t key)
 	return link;
 }
 
+static const struct vs_plan *plan_of(const struct worker *worker)
+{
+	return &worker->lane->launch->call->plan;
+}
+
+/* Marks the first link that is not ready, which tries again when it changes. */
 static bool can_step(const struct worker *worker)
 {
-	struct link *const *link = worker->links;
+	for (uint32_t i = 0; worker->receives && i < worker->from_count; i++) {
+		struct link *link = worker->links[i];
 
-	for (uint32_t i = 0; i < worker->lane.from_count; i++, link++)
-		if (worker->step.receives && !((*link)->arrived >> (*link)->taken % VS_SLOTS & 1))
-			return false;
-	for (uint32_t i = 0; i < worker->lane.to_count; i++, link++)
-		if (worker->step.sends && (*link)->room < worker->plan->slots)
-			return false;
+		if (!(link->arrived >> link->taken % VS_SLOTS & 1))
+			return !(link->holds_receiver = true);
+	}
+	for (uint32_t i = 0; worker->sends && i < worker->to_count; i++) {
+		struct link *link = worker->links[worker->from_count + i];
+
+		if (link->room < worker->slots)
+			return !(link->holds_sender = true);
+	}
 	return true;
 }
 
 static void try_to_step(struct vs_channels *channels, struct vs_engine *engine, struct worker *worker)
 {
-	if (!worker || worker->is_busy || !can_step(worker))
+	if (!can_step(worker))
 		return;
 
-	struct vs_host *host = channels->runner->host;
-	double bytes = (double)vs_with_flags(worker->plan, worker->step.bytes);
-	vs_time done = engine->now + worker->latency + vs_copying_time(&worker->lane, bytes, host->config);
+	struct vs_host *host = channels->host;
+	vs_time done = engine->now + worker->duration;
 
-	if (worker->step.sends && worker->nvlink_copies > 0) {
-		vs_time left_gpu =
-			vs_host_use_nvlink(host, engine->now, worker->gpu,
-					   vs_time_at_limit(bytes * worker->nvlink_copies, worker->nvlink_rate));
+	if (worker->sends && worker->nvlink_copies) {
+		vs_time left_gpu = vs_host_use_nvlink(host, engine->now, worker->gpu, worker->nvlink_time);
 
-		host->bytes_between_gpus += (uint64_t)(bytes * worker->nvlink_copies);
+		host->bytes_between_gpus += (uint64_t)worker->bytes * worker->nvlink_copies;
 		done = VS_MAX(done, left_gpu);
 	}
-	worker->is_busy = true;
 	worker->began = VS_MIN(worker->began, engine->now);
 	vs_host_set_timer(host, engine, worker->timer, done);
+}
+
+static void on_arrival(struct vs_channels *channels, struct vs_engine *engine, struct link *link, uint32_t slice)
+{
+	link->arrived |= 1U << slice % VS_SLOTS;
+	if (!link->holds_receiver)
+		return;
+	link->holds_receiver = false;
+	try_to_step(channels, engine, link->receiver);
+}
+
+static void on_room(struct vs_channels *channels, struct vs_engine *engine, struct link *link, uint32_t slots)
+{
+	link->room += slots;
+	if (!link->holds_sender)
+		return;
+	link->holds_sender = false;
+	try_to_step(channels, engine, link->sender);
+}
+
+static void load_step(const struct vs_host_config *host, struct worker *worker)
+{
+	const struct lane *lane = worker->lane;
+	const struct vs_plan *plan = plan_of(worker);
+	struct vs_step step = vs_plan_step(plan, &lane->plan, worker->steps_done);
+	uint64_t left = lane->plan.steps - worker->steps_done;
+
+	worker->bytes = (uint32_t)vs_with_flags(plan, step.bytes);
+	worker->receives = step.receives;
+	worker->sends = step.sends;
+	worker->duration = lane->latency + vs_copying_time(&lane->plan, worker->bytes, host);
+	worker->nvlink_time = vs_time_at_limit(worker->bytes * lane->nvlink_copies, lane->nvlink_rate);
+	worker->steps_alike = vs_plan_loop_steps(plan) == 1 && left > 2 ? (uint32_t)VS_MIN(left - 2, UINT32_MAX) : 0;
 }
 
 static struct vs_nic_qp *qp_for(struct vs_runner *runner, struct link *link, uint32_t slice)
@@ -112,17 +151,15 @@ static void pass_on(struct vs_channels *channels, struct vs_engine *engine, cons
 		    struct link *link)
 {
 	struct vs_runner *runner = channels->runner;
-	const struct vs_plan *plan = worker->plan;
 	uint32_t slot = link->made++ % VS_SLOTS;
 
-	link->room -= plan->slots;
+	link->room -= worker->slots;
 	if (link->wire) {
 		runner->outstanding++;
-		link->slices[slot] = (struct slice){ (uint32_t)vs_with_flags(plan, worker->step.bytes), plan->slots };
+		link->slices[slot] = (struct slice){ worker->bytes, worker->slots };
 		vs_host_set_timer(runner->host, engine, link->timer, engine->now + runner->host->config->proxy_latency);
 	} else {
-		link->arrived |= 1U << slot;
-		try_to_step(channels, engine, link->receiver);
+		on_arrival(channels, engine, link, slot);
 	}
 }
 
@@ -133,8 +170,7 @@ static void free_slots(struct vs_channels *channels, struct vs_engine *engine, s
 		link->granted -= slots;
 		give_grants(channels->runner, engine, link, slots);
 	} else {
-		link->room += slots;
-		try_to_step(channels, engine, link->sender);
+		on_room(channels, engine, link, slots);
 	}
 }
 
@@ -142,9 +178,9 @@ static void attach(struct vs_channels *channels, struct vs_engine *engine, struc
 		   const struct vs_peers *peers)
 {
 	struct vs_runner *runner = channels->runner;
-	const struct vs_call *call = worker->launch->call;
-	const struct vs_lane_plan *lane = &worker->lane;
-	uint32_t rank = runner->first_rank + worker->launch->errand.gpu;
+	const struct vs_call *call = worker->lane->launch->call;
+	const struct vs_lane_plan *lane = &worker->lane->plan;
+	uint32_t rank = runner->first_rank + worker->gpu;
 	struct vs_team team = vs_team_of(call, rank);
 	uint32_t copies = 0;
 	bool has_wire = false;
@@ -170,26 +206,21 @@ static void attach(struct vs_channels *channels, struct vs_engine *engine, struc
 		has_wire |= link->wire != NULL;
 		copies += !link->wire || link->wire->crosses_nvlink;
 	}
-	worker->nvlink_copies = vs_nvlink_copies(&call->plan, lane, copies);
-	worker->nvlink_rate = vs_nvlink_rate(&call->plan, runner->host->config);
-	worker->latency = vs_step_latency(call, runner->host->config, has_wire);
-}
-
-static void detach(struct worker *worker)
-{
-	for (uint32_t i = 0; i < worker->lane.from_count; i++)
-		worker->links[i]->receiver = NULL;
-	for (uint32_t i = 0; i < worker->lane.to_count; i++)
-		worker->links[worker->lane.from_count + i]->sender = NULL;
+	worker->lane->nvlink_copies = vs_nvlink_copies(&call->plan, lane, copies);
+	worker->lane->nvlink_rate = vs_nvlink_rate(&call->plan, runner->host->config);
+	worker->lane->latency = vs_step_latency(call, runner->host->config, has_wire);
+	worker->nvlink_copies = (uint8_t)ceil(worker->lane->nvlink_copies);
+	worker->from_count = lane->from_count;
+	worker->to_count = lane->to_count;
 }
 
 static void retire(struct vs_channels *channels, struct vs_engine *engine, struct worker *worker)
 {
-	struct launch *launch = worker->launch;
+	struct launch *launch = worker->lane->launch;
 
 	launch->began = VS_MIN(launch->began, worker->began);
-	worker->launch = NULL;
-	worker->next_spare = channels->spare;
+	worker->lane->launch = NULL;
+	worker->lane->next_spare = channels->spare;
 	channels->spare = worker;
 	if (--launch->workers)
 		return;
@@ -203,20 +234,19 @@ static void retire(struct vs_channels *channels, struct vs_engine *engine, struc
 /* The first of its lanes, from this number on, that has anything to do. */
 static void take_lane(struct vs_channels *channels, struct vs_engine *engine, struct worker *worker, uint32_t number)
 {
-	const struct launch *launch = worker->launch;
-	const struct vs_plan *plan = worker->plan;
+	const struct launch *launch = worker->lane->launch;
+	const struct vs_plan *plan = plan_of(worker);
 	uint32_t index = vs_team_of(launch->call, channels->runner->first_rank + launch->errand.gpu).own_index;
 	struct vs_peers peers;
 
 	for (; number < plan->lanes; number += plan->at_once) {
-		worker->lane = vs_plan_lane(plan, index, number, &peers);
-		if (!worker->lane.steps)
+		worker->lane->plan = vs_plan_lane(plan, index, number, &peers);
+		if (!worker->lane->plan.steps)
 			continue;
-		worker->lane_number = number;
+		worker->lane->number = number;
 		worker->steps_done = 0;
-		worker->step = vs_plan_step(plan, &worker->lane, 0);
-		worker->is_busy = false;
 		attach(channels, engine, worker, &peers);
+		load_step(channels->host->config, worker);
 		try_to_step(channels, engine, worker);
 		return;
 	}
@@ -225,22 +255,21 @@ static void take_lane(struct vs_channels *channels, struct vs_engine *engine, st
 
 static void on_step_done(struct vs_channels *channels, struct vs_engine *engine, struct worker *worker)
 {
-	const struct vs_plan *plan = worker->plan;
-	const struct vs_lane_plan *lane = &worker->lane;
-
-	for (uint32_t i = 0; worker->step.sends && i < lane->to_count; i++)
-		pass_on(channels, engine, worker, worker->links[lane->from_count + i]);
-	for (uint32_t i = 0; worker->step.receives && i < lane->from_count; i++)
-		free_slots(channels, engine, worker->links[i], plan->slots);
+	for (uint32_t i = 0; worker->sends && i < worker->to_count; i++)
+		pass_on(channels, engine, worker, worker->links[worker->from_count + i]);
+	for (uint32_t i = 0; worker->receives && i < worker->from_count; i++)
+		free_slots(channels, engine, worker->links[i], worker->slots);
+	worker->steps_done++;
 	worker->steps_timed++;
 	worker->sum_of_times += (double)engine->now;
-	if (++worker->steps_done == lane->steps) {
-		detach(worker);
-		take_lane(channels, engine, worker, worker->lane_number + plan->at_once);
+	if (worker->steps_alike) {
+		worker->steps_alike--;
+	} else if (worker->steps_done < worker->lane->plan.steps) {
+		load_step(channels->host->config, worker);
+	} else {
+		take_lane(channels, engine, worker, worker->lane->number + plan_of(worker)->at_once);
 		return;
 	}
-	worker->step = vs_plan_step(plan, lane, worker->steps_done);
-	worker->is_busy = false;
 	try_to_step(channels, engine, worker);
 }
 
@@ -253,7 +282,7 @@ static void on_worker_timer(struct vs_program *program, struct vs_engine *engine
 		on_step_done(channels, engine, worker);
 	} else {
 		worker->is_launched = true;
-		take_lane(channels, engine, worker, worker->lane_number);
+		take_lane(channels, engine, worker, worker->lane->number);
 	}
 }
 
@@ -270,11 +299,13 @@ static struct worker *hire(struct vs_channels *channels)
 	struct worker *worker = channels->spare;
 
 	if (worker) {
-		channels->spare = worker->next_spare;
+		channels->spare = worker->lane->next_spare;
 		return worker;
 	}
-	worker = allocate_lines(channels,
-				sizeof *worker + 2 * sizeof(struct link *) * channels->runner->job->most_peers);
+	size_t size = sizeof *worker + 2 * sizeof(struct link *) * channels->runner->job->most_peers;
+
+	worker = allocate_lines(channels, size + sizeof(struct lane));
+	worker->lane = (void *)((char *)worker + size);
 	worker->timer = vs_host_add_timer(channels->runner->host, &channels->for_workers, worker);
 	VS_APPEND(channels->workers, channels->worker_count, worker);
 	return worker;
@@ -290,11 +321,11 @@ void vs_channels_call(struct vs_channels *channels, struct vs_engine *engine, st
 	do {
 		struct worker *worker = hire(channels);
 
-		worker->launch = launch;
-		worker->plan = &call->plan;
+		worker->lane->launch = launch;
+		worker->slots = (uint8_t)call->plan.slots;
 		worker->gpu = (uint8_t)errand.gpu;
 		worker->began = VS_NEVER;
-		worker->lane_number = launch->workers;
+		worker->lane->number = launch->workers;
 		worker->is_launched = false;
 		vs_host_set_timer(runner->host, engine, worker->timer,
 				  engine->now + runner->host->config->launch_latency);
@@ -310,14 +341,12 @@ void vs_channels_on_completion(struct vs_channels *channels, struct vs_engine *e
 	struct link *link = qp->subject;
 
 	if (wc->kind == VS_WC_RECEIVE_OF_WRITE || wc->kind == VS_WC_RECEIVE) {
-		link->arrived |= 1U << wc->immediate % VS_SLOTS;
-		try_to_step(channels, engine, link->receiver);
+		on_arrival(channels, engine, link, wc->immediate);
 	} else if (wc->kind == VS_WC_WRITTEN) {
 		link->grants++;
 		post_granted_slices(channels->runner, engine, link);
 	} else {
-		link->room += wc->id;
-		try_to_step(channels, engine, link->sender);
+		on_room(channels, engine, link, (uint32_t)wc->id);
 		vs_runner_one_less(channels->runner, engine);
 	}
 }
@@ -329,6 +358,7 @@ struct vs_channels *vs_channels_create(struct vs_runner *runner)
 	channels->for_workers = (struct vs_program){ on_worker_timer, .before_timers = vs_workers_prefetch };
 	channels->for_proxy = (struct vs_program){ on_proxy_timer, .before_timers = vs_channels_prefetch };
 	channels->runner = runner;
+	channels->host = runner->host;
 	return channels;
 }
 
@@ -337,7 +367,7 @@ void vs_channels_free(struct vs_channels *channels)
 	if (!channels)
 		return;
 	for (uint32_t i = 0; i < channels->worker_count; i++) {
-		struct launch *launch = channels->workers[i]->launch;
+		struct launch *launch = channels->workers[i]->lane->launch;
 
 		if (launch && !--launch->workers)
 			free(launch);

@@ -9,9 +9,10 @@ struct link {
 	struct vs_nic_qp *qp;	    /* the wire's first, once it has been used */
 	const struct vs_wire *wire; /* NULL within the host */
 	uint32_t made, taken;
-	uint8_t room;	 /* slots that the sender may fill */
-	uint8_t arrived; /* a bit for each slice's number, modulo the slots */
-			 /* The rest is for a wire. */
+	uint8_t room;			   /* slots that the sender may fill */
+	bool holds_sender, holds_receiver; /* it is what they wait for */
+	uint8_t arrived;		   /* a bit for each slice's number, modulo the slots */
+					   /* The rest is for a wire. */
 	bool is_to_tree;
 	uint8_t grants;		  /* that the sender has not used */
 	uint8_t granted;	  /* slots, by the receiver */
@@ -32,29 +33,38 @@ struct launch {
 	vs_time began;
 };
 
-/* It handles one slice at a time. What others look at comes first. */
-struct worker {
-	const struct vs_plan *plan;
-	struct vs_step step;
-	vs_time latency, began;
-	uint32_t timer;
-	uint8_t gpu;
-	bool is_busy, is_launched;
-	int64_t nvlink_rate;
-	double nvlink_copies; /* of each slice */
-	uint64_t steps_done;
-	struct vs_lane_plan lane;
+/* The rest of a worker. */
+struct lane {
+	struct vs_lane_plan plan;
 	struct launch *launch;
 	struct worker *next_spare;
-	uint32_t lane_number;
-	uint32_t steps_timed; /* since the last survey */
-	double sum_of_times;
+	uint32_t number;
+	vs_time latency;
+	int64_t nvlink_rate;
+	double nvlink_copies; /* of each slice */
+};
+
+/* It handles one slice at a time. A step like the one before touches only its first cache line, and its links. */
+struct worker {
+	vs_time duration, nvlink_time; /* of its step */
+	vs_time began;
+	double sum_of_times; /* of its steps since the last survey */
+	uint64_t steps_done;
+	uint32_t steps_timed;
+	uint32_t steps_alike; /* that follow this one */
+	uint32_t bytes;	      /* with flags */
+	uint32_t timer;
+	uint8_t gpu, slots, from_count, to_count;
+	bool receives, sends, is_launched;
+	uint8_t nvlink_copies; /* rounded up */
+	struct lane *lane;
 	struct link *links[]; /* those that it receives from, and then those that it sends to */
 };
 
 struct vs_channels {
 	struct vs_program for_workers, for_proxy;
 	struct vs_runner *runner;
+	struct vs_host *host;
 	struct vs_map link_numbers; /* from 1 */
 	struct link **links;
 	struct worker **workers, *spare;

@@ -3,22 +3,22 @@
 #include "workload/channels.h"
 
 enum {
-	WORKER_BYTES = 256,
+	WORKER_BYTES = 128,
 	MOST_LINKS = 4 * VS_MOST_PREFETCHED
 };
 
 static void prefetch_links_of(const struct worker *worker)
 {
-	for (uint32_t i = 0; i < (uint32_t)worker->lane.from_count + worker->lane.to_count; i++)
-		__builtin_prefetch(worker->links[i]);
+	for (uint32_t i = 0; i < (uint32_t)worker->from_count + worker->to_count; i++)
+		vs_prefetch_line(worker->links[i]);
 }
 
 static void prefetch_ends(const struct link *link)
 {
 	if (!link->qp)
 		return;
-	__builtin_prefetch(link->slices);
-	vs_prefetch(link->qp, sizeof *link->qp);
+	vs_prefetch_line(link->slices);
+	vs_prefetch_qp(link->qp);
 }
 
 static void prefetch_queues(const struct link *link)
@@ -27,15 +27,20 @@ static void prefetch_queues(const struct link *link)
 
 	if (qp && qp->requester.queue.items) {
 		vs_prefetch(vs_wqe_at(&qp->requester, qp->requester.queue.tail), sizeof(struct vs_wqe));
-		__builtin_prefetch(&link->qp->nic->profile);
+		vs_prefetch_line(&link->qp->nic->profile);
 	}
+}
+
+static const struct worker *held_by(const struct link *link)
+{
+	return link->holds_receiver ? link->receiver : link->holds_sender ? link->sender : NULL;
 }
 
 void vs_channels_prefetch(const void *const *links, uint32_t count)
 {
 	for (uint32_t i = 0; i < count; i++) {
 		const struct link *link = links[i];
-		const struct worker *worker = link->receiver ? link->receiver : link->sender;
+		const struct worker *worker = held_by(link);
 
 		prefetch_ends(link);
 		if (worker)
@@ -43,10 +48,10 @@ void vs_channels_prefetch(const void *const *links, uint32_t count)
 	}
 	for (uint32_t i = 0; i < count; i++) {
 		const struct link *link = links[i];
-		const struct worker *worker = link->receiver ? link->receiver : link->sender;
+		const struct worker *worker = held_by(link);
 
 		prefetch_queues(link);
-		if (worker && !worker->is_busy)
+		if (worker)
 			prefetch_links_of(worker);
 	}
 }
@@ -58,30 +63,33 @@ void vs_workers_prefetch(const void *const *workers, uint32_t count)
 	uint32_t peer_count = 0;
 	uint32_t wire_count = 0;
 
-	for (uint32_t i = 0; i < count; i++)
-		vs_prefetch(workers[i], WORKER_BYTES);
-	for (uint32_t i = 0; i < count; i++)
-		prefetch_links_of(workers[i]);
 	for (uint32_t i = 0; i < count; i++) {
 		const struct worker *worker = workers[i];
-		uint32_t links = (uint32_t)worker->lane.from_count + worker->lane.to_count;
+
+		prefetch_links_of(worker);
+		if (!worker->steps_alike)
+			vs_prefetch(worker->lane, sizeof *worker->lane);
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		const struct worker *worker = workers[i];
+		uint32_t links = (uint32_t)worker->from_count + worker->to_count;
 
 		for (uint32_t j = 0; j < links && peer_count + wire_count < MOST_LINKS; j++) {
 			const struct link *link = worker->links[j];
-			bool receives = j < worker->lane.from_count;
-			const struct worker *peer = receives ? link->sender : link->receiver;
+			bool receives = j < worker->from_count;
+			const struct worker *peer = held_by(link);
 
 			if (link->wire && receives)
 				prefetch_ends(wires[wire_count++] = link);
 			else if (link->wire)
-				__builtin_prefetch(link->slices);
+				vs_prefetch_line(link->slices);
 			else if (peer)
 				vs_prefetch(peers[peer_count++] = peer, WORKER_BYTES);
 		}
 	}
 	for (uint32_t i = 0; i < peer_count; i++)
-		if (!peers[i]->is_busy)
-			prefetch_links_of(peers[i]);
+
+		prefetch_links_of(peers[i]);
 	for (uint32_t i = 0; i < wire_count; i++)
 		prefetch_queues(wires[i]);
 }

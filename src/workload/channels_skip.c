@@ -9,16 +9,17 @@ enum {
 
 static bool survey_worker(struct worker *worker, uint32_t job, struct vs_strands *strands)
 {
-	const struct vs_plan *plan = worker->plan;
+	const struct vs_plan *plan = &worker->lane->launch->call->plan;
 	uint64_t loop = vs_plan_loop_steps(plan);
 	uint64_t done = worker->steps_done;
-	uint64_t end = worker->lane.steps - VS_MIN(loop, worker->lane.steps); /* the last loop may be shorter */
+	uint64_t end =
+		worker->lane->plan.steps - VS_MIN(loop, worker->lane->plan.steps); /* the last loop may be shorter */
 	uint32_t timed = worker->steps_timed;
 	struct vs_strand strand = { worker,
 				    NULL,
 				    job,
-				    worker->lane.channel,
-				    worker->lane.steps,
+				    worker->lane->plan.channel,
+				    worker->lane->plan.steps,
 				    (double)done - (timed - 1.0) / 2,
 				    worker->sum_of_times / VS_MAX(timed, 1U),
 				    .quantum = loop };
@@ -48,7 +49,7 @@ bool vs_channels_survey(struct vs_job *base, const struct vs_fabric *fabric, str
 		const struct vs_channels *channels = job->runners[place] ? job->runners[place]->channels : NULL;
 
 		for (uint32_t i = 0; channels && i < channels->worker_count; i++)
-			if (channels->workers[i]->launch)
+			if (channels->workers[i]->lane->launch)
 				is_ready &= survey_worker(channels->workers[i], base->index, strands);
 	}
 	return is_ready;
@@ -57,12 +58,14 @@ bool vs_channels_survey(struct vs_job *base, const struct vs_fabric *fabric, str
 void vs_channels_skip(const struct vs_strand *strand, uint64_t amount)
 {
 	struct worker *worker = strand->subject;
-	uint64_t loop = vs_plan_loop_steps(worker->plan);
+	const struct vs_plan *plan = &worker->lane->launch->call->plan;
+	uint64_t loop = vs_plan_loop_steps(plan);
 	/* The first chunk of a ring's loop is not received. */
-	uint64_t receives = amount - (loop > 1 && strand->quantum == loop ? amount / loop * worker->plan->slices : 0);
+	uint64_t receives = amount - (loop > 1 && strand->quantum == loop ? amount / loop * plan->slices : 0);
 
 	worker->steps_done += amount;
-	for (uint32_t i = 0; i < worker->lane.from_count; i++)
+	worker->steps_alike = 0;
+	for (uint32_t i = 0; i < worker->from_count; i++)
 		if (worker->links[i]->wire)
 			worker->links[i]->grants_to_give -= receives;
 }
