@@ -20,7 +20,7 @@
 /* Without the empty statement, gcc finds that a function which only prefetches has no effect, and drops its calls. */
 static VS_ALWAYS_INLINE void vs_prefetch_line(const void *address)
 {
-	__builtin_prefetch(address);
+	__builtin_prefetch(address, 0, 2);
 	__asm__ volatile("");
 }
 

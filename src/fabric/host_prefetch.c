@@ -10,7 +10,7 @@ struct batch {
 };
 
 struct forecast {
-	struct batch timers, slots, frames, senders, landings, qps;
+	struct batch timers, slots, frames, senders, landings, qps, acknowledged, receivers;
 	vs_prefetcher *const *hooks[VS_MOST_PREFETCHED];
 	struct batch subjects;
 };
@@ -39,7 +39,7 @@ static inline void add_subject(struct forecast *forecast, vs_prefetcher *const *
 static inline void prefetch_nic(const struct vs_host *host, const struct vs_nic *nic)
 {
 	vs_prefetch_line(&nic->port);
-	vs_prefetch_line(&nic->port.counters.data_packets);
+
 	vs_prefetch_line(&nic->profile);
 	vs_prefetch_line(&nic->landing);
 	vs_prefetch_line(&nic->lanes[host->usual_priority]);
@@ -94,8 +94,17 @@ static void find_qps(const struct vs_host *host, struct forecast *forecast)
 			vs_prefetch(vs_extension_of(nic->profile->extensions, packet), sizeof(struct vs_extension));
 			vs_prefetch(nic->verbs, sizeof *nic->verbs);
 		}
-		if (qp && qp != last)
-			add_qp(forecast, last = qp);
+		if (!qp)
+			continue;
+		if (qp != last)
+			vs_prefetch_qp(last = qp);
+		if (!packet->is_data)
+			add(&forecast->acknowledged, qp);
+		else if (vs_opcodes[packet->opcode].starts || vs_opcodes[packet->opcode].ends)
+			vs_prefetch(&qp->qp.responder.write_key,
+				    offsetof(struct vs_qp, atomics) - offsetof(struct vs_qp, responder.write_key));
+		if (vs_opcodes[packet->opcode].headers & VS_HAS(VS_IMMEDIATE))
+			add(&forecast->receivers, qp);
 	}
 	for (uint32_t i = 0; i < forecast->slots.count; i++)
 		add_qp(forecast, *(struct vs_nic_qp *const *)forecast->slots.items[i]);
@@ -104,30 +113,47 @@ static void find_qps(const struct vs_host *host, struct forecast *forecast)
 		const struct vs_turn *turn = nic->lanes[31 - __builtin_clz(nic->port.backlog | 1U)].data;
 
 		if (turn && turn != last_turn)
-			add_qp(forecast, (const void *)((last_turn = turn) - VS_TURN_DATA));
+			add_qp(forecast, vs_owner_of(last_turn = turn));
 	}
 }
 
-static void follow_qps(const struct vs_host *host, struct forecast *forecast)
+static void follow_qps(const struct vs_host *host, const struct forecast *forecast)
 {
 	for (uint32_t i = 0; i < forecast->qps.count; i++) {
 		const struct vs_nic_qp *qp = forecast->qps.items[i];
 		const struct vs_requester *requester = &qp->qp.requester;
 
-		if (vs_fifo_count(&requester->queue)) {
-			vs_prefetch(vs_wqe_at(requester, requester->queue.head), sizeof(struct vs_wqe));
-			vs_prefetch(vs_wqe_at(requester, requester->sending), sizeof(struct vs_wqe));
-			prefetch_nic(host, qp->nic);
-		}
-		if (vs_fifo_count(&qp->qp.receives.entries))
-			vs_prefetch_line(VS_FIFO_AT(&qp->qp.receives.entries, struct vs_receive_wr,
-						    qp->qp.receives.entries.head));
+		prefetch_nic(host, qp->nic);
+		vs_prefetch_line(&qp->nic->port.counters.data_packets);
+		if (requester->sending != requester->queue.tail)
+			vs_prefetch(vs_wqe_at(requester, requester->sending),
+				    offsetof(struct vs_wqe, wr.remote_address));
+	}
+	for (uint32_t i = 0; i < forecast->acknowledged.count; i++) {
+		const struct vs_requester *requester =
+			&((const struct vs_nic_qp *)forecast->acknowledged.items[i])->qp.requester;
+
+		if (vs_fifo_count(&requester->queue))
+			vs_prefetch(vs_wqe_at(requester, requester->queue.head),
+				    offsetof(struct vs_wqe, wr.remote_address));
+	}
+	for (uint32_t i = 0; i < forecast->receivers.count; i++) {
+		const struct vs_fifo *receives =
+			&((const struct vs_nic_qp *)forecast->receivers.items[i])->qp.receives.entries;
+
+		if (vs_fifo_count(receives))
+			vs_prefetch_line(VS_FIFO_AT(receives, struct vs_receive_wr, receives->head));
 	}
 }
 
 static const struct vs_wc *next_landing(const struct vs_nic *nic)
 {
 	return vs_fifo_count(&nic->landing) ? VS_FIFO_AT(&nic->landing, struct vs_wc, nic->landing.head) : NULL;
+}
+
+static const struct vs_nic_qp *next_to_land(const struct vs_nic *nic)
+{
+	return next_landing(nic) ? VS_CONTAINER(next_landing(nic)->qp, struct vs_nic_qp, qp) : NULL;
 }
 
 /* Each program gets its own subjects together. */
@@ -159,7 +185,8 @@ const struct vs_entry *vs_host_prefetch(const struct vs_host *host, const struct
 	struct forecast forecast;
 
 	forecast.timers.count = forecast.slots.count = forecast.frames.count = forecast.senders.count = 0;
-	forecast.landings.count = forecast.qps.count = forecast.subjects.count = 0;
+	forecast.acknowledged.count = forecast.receivers.count = forecast.landings.count = forecast.qps.count =
+		forecast.subjects.count = 0;
 
 	const struct vs_entry *end = sort_events(host, entries, &forecast);
 
@@ -172,17 +199,13 @@ const struct vs_entry *vs_host_prefetch(const struct vs_host *host, const struct
 	}
 	find_qps(host, &forecast);
 
-	uint32_t first_landed = forecast.qps.count;
-
 	for (uint32_t i = 0; i < forecast.landings.count; i++)
-		if (next_landing(forecast.landings.items[i]))
-			add_qp(&forecast,
-			       VS_CONTAINER(next_landing(forecast.landings.items[i])->qp, struct vs_nic_qp, qp));
+		vs_prefetch_line(next_to_land(forecast.landings.items[i]));
 	follow_qps(host, &forecast);
-	for (uint32_t i = first_landed; i < forecast.qps.count; i++) {
-		const struct vs_nic_qp *qp = forecast.qps.items[i];
+	for (uint32_t i = 0; i < forecast.landings.count; i++) {
+		const struct vs_nic_qp *qp = next_to_land(forecast.landings.items[i]);
 
-		if (qp->subject)
+		if (qp && qp->subject)
 			add_subject(&forecast, &qp->program->before_completions, qp->subject);
 	}
 	ask_programs(&forecast);

@@ -36,7 +36,6 @@ enum vs_turn_kind {
 /* A queue pair's place in a line for the port. A line is a ring, held by its last member. */
 struct vs_turn {
 	struct vs_turn *next; /* NULL when it is in none */
-	struct vs_nic_qp *owner;
 };
 
 struct vs_nic_lane {
@@ -44,6 +43,7 @@ struct vs_nic_lane {
 	int64_t credits;
 };
 
+/* In the order of the cache lines that packets need. */
 struct vs_nic_qp {
 	_Alignas(64) struct vs_turn turns[VS_TURN_KINDS];
 	struct vs_nic *nic;
@@ -52,21 +52,20 @@ struct vs_nic_qp {
 	bool is_paced;	  /* it waits for VS_EVENT_PACED */
 	bool is_deaf : 1; /* its peer has another kind of GID, VLAN or partition */
 	bool has_echo : 1;
-	uint32_t slot;	  /* among its host's */
+	uint32_t slot;		    /* among its host's */
+	struct vs_program *program; /* that gets its completions, if any does */
+	void *subject;		    /* the program's own, or NULL */
+	uint32_t cookie;	    /* likewise */
+	uint16_t last_bytes, last_payload;
 	vs_time timer_at; /* of the earliest VS_EVENT_DEADLINE that is set */
 	vs_time last_sent;
 	uint64_t wire_bytes_sent, packets_sent;
-	vs_byte_time pcie_byte_time; /* 0 for no limit */
-	uint16_t last_bytes, last_payload;
-	uint32_t cookie; /* the program's own */
-	struct vs_qp qp;
-	void *congestion;		    /* the algorithm's state, once it has started */
+	vs_byte_time pcie_byte_time;	    /* 0 for no limit */
 	vs_time message_began, message_due; /* the second is the soonest that the next may */
 	vs_time paced_until;		    /* of the earliest VS_EVENT_PACED that is set */
-	struct vs_program *program;	    /* that gets its completions, if any does */
-	void *subject;			    /* the program's own, or NULL */
+	struct vs_qp qp;
+	void *congestion; /* the algorithm's state, once it has started */
 
-	/* Few packets need the rest. */
 	struct vs_troubles troubles;
 	struct vs_cc_ack *echo; /* for the next ACK */
 	vs_time base_rtt;
@@ -74,9 +73,16 @@ struct vs_nic_qp {
 	double rate_cap; /* of payload; 0 for none */
 };
 
-static inline void vs_prefetch_qp(const void *qp)
+/* Its turns are in its first cache line. */
+static inline struct vs_nic_qp *vs_owner_of(const struct vs_turn *turn)
 {
-	vs_prefetch(qp, offsetof(struct vs_nic_qp, troubles) / 64 * 64 + 64);
+	return (void *)((char *)turn - (uintptr_t)turn % _Alignof(struct vs_nic_qp));
+}
+
+/* All that it needs but to receive requests. */
+static inline void vs_prefetch_qp(const struct vs_nic_qp *qp)
+{
+	vs_prefetch(qp, VS_DIV_UP(offsetof(struct vs_nic_qp, qp.responder.write_key), 64) * 64);
 }
 
 /* The verbs objects that jobs share on a NIC. Their memory has a size and no bytes. */

@@ -11,8 +11,9 @@ static struct vs_turn *next_turn(struct vs_nic *nic, uint32_t priority)
 	(*last)->next = turn->next;
 	if (turn == *last)
 		*last = NULL;
-	/* Among many queue pairs the next is out of the cache. Its turns are in its first line. */
-	vs_prefetch_qp(turn->next);
+	/* Among many queue pairs the next is out of the cache. */
+	if (turn->next != turn)
+		vs_prefetch_qp(vs_owner_of(turn->next));
 	turn->next = NULL;
 	if (!lane->urgent && !lane->data)
 		nic->port.backlog &= ~(1U << priority);
@@ -120,7 +121,7 @@ static bool send_cnp(struct vs_nic_qp *qp, struct vs_engine *engine, uint32_t pr
 static bool take_turn(struct vs_nic *nic, struct vs_engine *engine, uint32_t priority)
 {
 	struct vs_turn *turn = next_turn(nic, priority);
-	struct vs_nic_qp *qp = turn->owner;
+	struct vs_nic_qp *qp = vs_owner_of(turn);
 
 	if (turn == &qp->turns[VS_TURN_DATA])
 		return send_data(qp, engine, priority);

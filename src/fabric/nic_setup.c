@@ -99,8 +99,7 @@ struct vs_nic_qp *vs_nic_qp_create(struct vs_nic *nic, const struct vs_config *c
 	*qp = (struct vs_nic_qp){ .nic = nic, .timer_at = VS_NEVER, .paced_until = VS_NEVER, .home = nic->index };
 	if (config->host.memory_rate != VS_UNSET)
 		qp->pcie_byte_time = vs_byte_time_at(config->host.memory_rate);
-	for (int kind = 0; kind < VS_TURN_KINDS; kind++)
-		qp->turns[kind].owner = qp;
+
 	set_up(qp, setup);
 	return qp;
 }

@@ -38,7 +38,7 @@ static uint8_t run_atomic(struct vs_qp *qp, uint8_t opcode, const struct vs_exte
 {
 	const struct vs_mr *mr =
 		vs_find_region(qp->setup.pd, request->key, request->address, VS_ATOMIC_BYTES, VS_REMOTE_ATOMIC);
-	struct vs_fifo *saved = &qp->responder.atomics;
+	struct vs_fifo *saved = &qp->atomics;
 	uint64_t value = 0;
 
 	if (!(qp->attr.access & VS_REMOTE_ATOMIC) || request->address % VS_ATOMIC_BYTES)
@@ -80,7 +80,7 @@ uint8_t vs_responder_answer(struct vs_qp *qp, const struct vs_packet *packet)
 
 static bool recall(const struct vs_qp *qp, const struct vs_packet *packet, struct vs_answer *answer)
 {
-	const struct vs_fifo *saved = &qp->responder.atomics;
+	const struct vs_fifo *saved = &qp->atomics;
 
 	*answer = (struct vs_answer){ .psn = packet->psn, .msn = qp->responder.msn };
 	if (packet->opcode == VS_READ_REQUEST)

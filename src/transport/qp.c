@@ -43,7 +43,7 @@ void vs_qp_clear(struct vs_qp *qp)
 		vs_buffer_release(&qp->responder.receive.buffer);
 	vs_fifo_free(&requester->queue);
 	vs_fifo_free(&qp->responder.answers);
-	vs_fifo_free(&qp->responder.atomics);
+	vs_fifo_free(&qp->atomics);
 	vs_rq_clear(&qp->receives);
 	vs_selective_free(qp);
 	qp->attr = (struct vs_qp_attr){ .mtu = qp->setup.port_mtu };

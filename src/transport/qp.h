@@ -180,7 +180,6 @@ struct vs_responder {
 	uint32_t write_key;
 	uint64_t write_address;
 	struct vs_receive_wr receive;
-	struct vs_fifo atomics; /* of vs_answer: the latest, for duplicates */
 };
 
 struct vs_qp {
@@ -192,6 +191,7 @@ struct vs_qp {
 	struct vs_requester requester;
 	struct vs_responder responder;
 	struct vs_rq receives;
+	struct vs_fifo atomics; /* of vs_answer: the responder's latest, for duplicates */
 };
 
 /* It starts in RESET. Calls that can be refused return 0 or an errno value, and change nothing when they are. */

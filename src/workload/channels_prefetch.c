@@ -17,7 +17,6 @@ static void prefetch_ends(const struct link *link)
 {
 	if (!link->qp)
 		return;
-	vs_prefetch_line(link->slices);
 	vs_prefetch_qp(link->qp);
 }
 
@@ -31,6 +30,12 @@ static void prefetch_queues(const struct link *link)
 	}
 }
 
+/* A slice waits either for the proxy or for its grant. */
+static bool will_post(const struct link *link)
+{
+	return link->grants ? link->noticed != link->made : link->posted != link->noticed;
+}
+
 static const struct worker *held_by(const struct link *link)
 {
 	return link->holds_receiver ? link->receiver : link->holds_sender ? link->sender : NULL;
@@ -42,7 +47,8 @@ void vs_channels_prefetch(const void *const *links, uint32_t count)
 		const struct link *link = links[i];
 		const struct worker *worker = held_by(link);
 
-		prefetch_ends(link);
+		if (will_post(link))
+			prefetch_ends(link);
 		if (worker)
 			vs_prefetch(worker, WORKER_BYTES);
 	}
@@ -50,7 +56,8 @@ void vs_channels_prefetch(const void *const *links, uint32_t count)
 		const struct link *link = links[i];
 		const struct worker *worker = held_by(link);
 
-		prefetch_queues(link);
+		if (will_post(link))
+			prefetch_queues(link);
 		if (worker)
 			prefetch_links_of(worker);
 	}
@@ -79,11 +86,9 @@ void vs_workers_prefetch(const void *const *workers, uint32_t count)
 			bool receives = j < worker->from_count;
 			const struct worker *peer = held_by(link);
 
-			if (link->wire && receives)
+			if (link->wire && receives && link->grants_to_give)
 				prefetch_ends(wires[wire_count++] = link);
-			else if (link->wire)
-				vs_prefetch_line(link->slices);
-			else if (peer)
+			else if (peer && !link->wire)
 				vs_prefetch(peers[peer_count++] = peer, WORKER_BYTES);
 		}
 	}
