@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,9 @@ enum {
 	CACHE_LINE = 64,
 	FIRST_CHUNK = 16 << 10,
 	LARGEST_CHUNK = 16 << 20,
-	HUGE_PAGE = 2 << 20
+	HUGE_PAGE = 2 << 20,
+	FIRST_PLOT = 1 << 10,
+	LARGEST_PLOT = 16 << 10
 };
 
 struct vs_arena_chunk {
@@ -93,13 +96,33 @@ static void add_chunk(struct vs_arena *arena, size_t needed)
 	arena->total += size;
 }
 
+static bool has_room(const struct vs_arena *arena, size_t bytes)
+{
+	return arena->next && bytes <= (size_t)(arena->end - arena->next);
+}
+
+static void add_plot(struct vs_arena *arena, size_t needed)
+{
+	struct vs_arena *whole = &arena->estate->arena;
+	size_t size = VS_MAX(needed, VS_MIN(arena->total + FIRST_PLOT, (size_t)LARGEST_PLOT));
+
+	pthread_mutex_lock(&arena->estate->lock);
+	if (!has_room(whole, size))
+		add_chunk(whole, size);
+	arena->next = whole->next;
+	arena->end = whole->next += size;
+	pthread_mutex_unlock(&arena->estate->lock);
+	arena->total += size;
+}
+
 void *vs_arena_alloc(struct vs_arena *arena, size_t count, size_t size)
 {
 	size_t bytes = count * size;
 	size_t alignment = VS_MIN(size & -size, (size_t)CACHE_LINE);
 
-	if (!arena->chunks || bytes + alignment > (size_t)(arena->end - arena->next))
-		add_chunk(arena, bytes + alignment);
+	if (!has_room(arena, bytes + alignment))
+		(arena->estate ? add_plot : add_chunk)(arena, bytes + alignment);
+
 	char *memory = arena->next + (-(uintptr_t)arena->next & (alignment - 1));
 
 	arena->next = memory + bytes;

@@ -1,6 +1,7 @@
 /* memory.h: allocation that cannot fail, and an arena for things that die together. Fresh memory is zeroed. */
 #pragma once
 
+#include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -35,6 +36,13 @@ struct vs_arena {
 	struct vs_arena_chunk *chunks;
 	char *next, *end;
 	size_t total;
+	struct vs_estate *estate; /* where its chunks come from, and stay; or NULL */
+};
+
+/* Memory for many small arenas on any threads. Each keeps to a few pages, and together they fill huge ones. */
+struct vs_estate {
+	struct vs_arena arena;
+	pthread_mutex_t lock;
 };
 
 /* Aligned to the largest power of two that divides size, up to a cache line. */

@@ -120,6 +120,7 @@ static void build_nic(struct vs_fabric *fabric, uint32_t address, uint32_t numbe
 
 	nic->profile = &fabric->nic_profiles[vs_port_variant(graph, number)];
 	nic->host = number / graph->nics_per_host;
+	nic->arena = &fabric->hosts[nic->host].arena;
 	nic->index = number % graph->nics_per_host;
 	nic->address = address;
 	nic->path_bits = (1U << config->sm.lmc) - 1;
@@ -187,7 +188,7 @@ void vs_fabric_build(struct vs_fabric *fabric, const struct vs_graph *graph, con
 	for (uint32_t id = 0; id < graph->hosts; id++) {
 		if (homes && homes[id] != rank)
 			continue;
-		vs_host_init(&fabric->hosts[id], vs_node_config(graph, id), id, arena);
+		vs_host_init(&fabric->hosts[id], vs_node_config(graph, id), id, &fabric->estate);
 		fabric->hosts[id].hooks = hooks;
 		fabric->hosts[id].graph = graph;
 		fabric->hosts[id].routes = routes;
@@ -227,6 +228,7 @@ void vs_fabric_free(struct vs_fabric *fabric)
 		vs_switch_free(&fabric->switches[i]);
 	vs_extensions_free(&fabric->extensions);
 	vs_arena_free(&fabric->arena);
+	vs_arena_free(&fabric->estate.arena);
 }
 
 uint64_t vs_fabric_delivered_bytes(const struct vs_fabric *fabric)

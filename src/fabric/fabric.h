@@ -21,6 +21,7 @@ struct vs_fabric {
 	struct vs_switch_profile *switch_profiles;
 	struct vs_extensions extensions;
 	struct vs_arena arena;
+	struct vs_estate estate; /* of the hosts */
 };
 
 /* Bytes that a fabric takes before anything is queued. */

@@ -195,13 +195,14 @@ static void run(struct vs_node *node, struct vs_engine *engine)
 	host->last_event_at = engine->now;
 }
 
-void vs_host_init(struct vs_host *host, const struct vs_config *config, uint32_t id, struct vs_arena *arena)
+void vs_host_init(struct vs_host *host, const struct vs_config *config, uint32_t id, struct vs_estate *estate)
 {
+	host->arena.estate = estate;
 	host->node.run = run;
 	host->id = id;
 	host->config = &config->host;
-	host->nics = VS_ARENA_NEW(arena, struct vs_nic, (size_t)config->host.ports);
-	host->nvlink_free_at = VS_ARENA_NEW(arena, vs_time, (size_t)config->host.gpus);
+	host->nics = VS_ARENA_NEW(&host->arena, struct vs_nic, (size_t)config->host.ports);
+	host->nvlink_free_at = VS_ARENA_NEW(&host->arena, vs_time, (size_t)config->host.gpus);
 	resize_qp_table(host, 4);
 }
 

@@ -96,10 +96,11 @@ struct vs_host {
 	const struct vs_routes *routes;
 	vs_time *nvlink_free_at;     /* by GPU */
 	uint64_t bytes_between_gpus; /* for the progress bar */
+	struct vs_arena arena;	     /* for what need not grow, its programs' too */
 };
 
-/* Leaves the NICs zeroed. What need not grow comes from arena. */
-void vs_host_init(struct vs_host *host, const struct vs_config *config, uint32_t id, struct vs_arena *arena);
+/* Leaves the NICs zeroed.  */
+void vs_host_init(struct vs_host *host, const struct vs_config *config, uint32_t id, struct vs_estate *estate);
 void vs_host_free(struct vs_host *host);
 
 static inline uint16_t vs_connection_source_port(const struct vs_graph *graph, uint32_t nic, uint32_t qpn)

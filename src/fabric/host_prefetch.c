@@ -67,6 +67,8 @@ static const struct vs_entry *sort_events(const struct vs_host *host, const stru
 		} else if (kind == VS_EVENT_DOORBELL || kind == VS_EVENT_PACED) {
 			vs_prefetch_line(&host->qps[index]);
 			add(&forecast->slots, &host->qps[index]);
+		} else if (kind == VS_EVENT_PCIE_FREE) {
+			nics |= 1ULL << index;
 		} else if (kind == VS_EVENT_PORT_FREE || kind == VS_EVENT_LANDED) {
 			add(kind == VS_EVENT_LANDED ? &forecast->landings : &forecast->senders, &host->nics[index]);
 			nics |= 1ULL << index;
@@ -117,6 +119,13 @@ static void find_qps(const struct vs_host *host, struct forecast *forecast)
 	}
 }
 
+/* A job's protection domain follows its device. */
+static inline void prefetch_device(const struct vs_nic_qp *qp)
+{
+	vs_prefetch((const char *)qp->qp.setup.pd - offsetof(struct vs_nic_verbs, pd),
+		    offsetof(struct vs_nic_verbs, memory));
+}
+
 static void follow_qps(const struct vs_host *host, const struct forecast *forecast)
 {
 	for (uint32_t i = 0; i < forecast->qps.count; i++) {
@@ -124,6 +133,7 @@ static void follow_qps(const struct vs_host *host, const struct forecast *foreca
 		const struct vs_requester *requester = &qp->qp.requester;
 
 		prefetch_nic(host, qp->nic);
+		prefetch_device(qp);
 		vs_prefetch_line(&qp->nic->port.counters.data_packets);
 		if (requester->sending != requester->queue.tail)
 			vs_prefetch(vs_wqe_at(requester, requester->sending),
@@ -133,6 +143,7 @@ static void follow_qps(const struct vs_host *host, const struct forecast *foreca
 		const struct vs_requester *requester =
 			&((const struct vs_nic_qp *)forecast->acknowledged.items[i])->qp.requester;
 
+		prefetch_device(forecast->acknowledged.items[i]);
 		if (vs_fifo_count(&requester->queue))
 			vs_prefetch(vs_wqe_at(requester, requester->queue.head),
 				    offsetof(struct vs_wqe, wr.remote_address));
@@ -141,6 +152,10 @@ static void follow_qps(const struct vs_host *host, const struct forecast *foreca
 		const struct vs_fifo *receives =
 			&((const struct vs_nic_qp *)forecast->receivers.items[i])->qp.receives.entries;
 
+		const struct vs_fifo *landing = &((const struct vs_nic_qp *)forecast->receivers.items[i])->nic->landing;
+
+		if (landing->items)
+			vs_prefetch_line(VS_FIFO_AT(landing, struct vs_wc, landing->tail));
 		if (vs_fifo_count(receives))
 			vs_prefetch_line(VS_FIFO_AT(receives, struct vs_receive_wr, receives->head));
 	}

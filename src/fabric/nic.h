@@ -124,6 +124,7 @@ struct vs_nic {
 	vs_time gap_ends;
 	int64_t rate;
 	struct vs_random random;
+	struct vs_arena *arena; /* its host's */
 };
 
 void vs_nic_profile_init(struct vs_nic_profile *profile, const struct vs_config *config,

@@ -45,7 +45,7 @@ struct vs_nic_verbs *vs_nic_verbs(struct vs_nic *nic)
 	if (nic->verbs)
 		return nic->verbs;
 
-	struct vs_nic_verbs *verbs = nic->verbs = VS_NEW(struct vs_nic_verbs, 1);
+	struct vs_nic_verbs *verbs = nic->verbs = VS_ARENA_NEW(nic->arena, struct vs_nic_verbs, 1);
 
 	verbs->device = (struct vs_device){ .extensions = nic->profile->extensions, .byte_time = nic->port.byte_time };
 	verbs->pd.device = &verbs->device;
@@ -63,7 +63,7 @@ void vs_nic_free(struct vs_nic *nic)
 {
 	if (nic->verbs)
 		vs_device_free(&nic->verbs->device);
-	free(nic->verbs);
+
 	vs_port_free(&nic->port);
 	vs_fifo_free(&nic->backlog);
 	vs_fifo_free(&nic->landing);
@@ -94,7 +94,7 @@ static void set_up(struct vs_nic_qp *qp, struct vs_qp_setup setup)
 
 struct vs_nic_qp *vs_nic_qp_create(struct vs_nic *nic, const struct vs_config *config, struct vs_qp_setup setup)
 {
-	struct vs_nic_qp *qp = vs_allocated(aligned_alloc(_Alignof(struct vs_nic_qp), sizeof *qp));
+	struct vs_nic_qp *qp = VS_ARENA_NEW(nic->arena, struct vs_nic_qp, 1);
 
 	*qp = (struct vs_nic_qp){ .nic = nic, .timer_at = VS_NEVER, .paced_until = VS_NEVER, .home = nic->index };
 	if (config->host.memory_rate != VS_UNSET)
@@ -115,7 +115,6 @@ void vs_nic_qp_free(struct vs_nic_qp *qp)
 	vs_qp_destroy(&qp->qp);
 	free(qp->congestion);
 	free(qp->echo);
-	free(qp);
 }
 
 struct vs_path vs_nic_path(const struct vs_config *config, const struct vs_routes *routes, uint32_t nic, uint32_t peer,

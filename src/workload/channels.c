@@ -12,7 +12,7 @@ enum {
 
 static void *allocate_lines(struct vs_channels *channels, size_t size)
 {
-	return vs_arena_alloc(&channels->runner->arena, VS_DIV_UP(size, 64), 64);
+	return vs_arena_alloc(&channels->host->arena, VS_DIV_UP(size, 64), 64);
 }
 
 static struct link *link_of(struct vs_channels *channels, uint64_t key)
@@ -225,10 +225,9 @@ static void retire(struct vs_channels *channels, struct vs_engine *engine, struc
 	if (--launch->workers)
 		return;
 
-	struct launch ended = *launch;
-
-	free(launch);
-	vs_runner_finish(channels->runner, engine, ended.errand, VS_MIN(ended.began, engine->now));
+	launch->next_spare = channels->spare_launch;
+	channels->spare_launch = launch;
+	vs_runner_finish(channels->runner, engine, launch->errand, VS_MIN(launch->began, engine->now));
 }
 
 /* The first of its lanes, from this number on, that has anything to do. */
@@ -315,7 +314,10 @@ void vs_channels_call(struct vs_channels *channels, struct vs_engine *engine, st
 {
 	struct vs_runner *runner = channels->runner;
 	const struct vs_call *call = &runner->job->calls[vs_errand_task(runner, errand)->call];
-	struct launch *launch = VS_NEW(struct launch, 1);
+	struct launch *launch =
+		channels->spare_launch ? channels->spare_launch : VS_ARENA_NEW(&runner->host->arena, struct launch, 1);
+
+	channels->spare_launch = launch->next_spare;
 
 	*launch = (struct launch){ errand, call, .began = VS_NEVER };
 	do {
@@ -366,13 +368,6 @@ void vs_channels_free(struct vs_channels *channels)
 {
 	if (!channels)
 		return;
-	for (uint32_t i = 0; i < channels->worker_count; i++) {
-		struct launch *launch = channels->workers[i]->lane->launch;
-
-		if (launch && !--launch->workers)
-			free(launch);
-	}
-
 	vs_map_free(&channels->link_numbers);
 	free(channels->workers);
 	free(channels->links);

@@ -31,6 +31,7 @@ struct launch {
 	const struct vs_call *call;
 	uint32_t workers;
 	vs_time began;
+	struct launch *next_spare;
 };
 
 /* The rest of a worker. */
@@ -68,6 +69,7 @@ struct vs_channels {
 	struct vs_map link_numbers; /* from 1 */
 	struct link **links;
 	struct worker **workers, *spare;
+	struct launch *spare_launch;
 	uint32_t link_count, worker_count;
 };
 

@@ -40,7 +40,7 @@ static void wake(struct vs_runner *runner, struct vs_engine *engine, struct vs_e
 	struct vs_wakeup *wakeup = runner->spare_wakeup;
 
 	if (!wakeup) {
-		wakeup = VS_ARENA_NEW(&runner->arena, struct vs_wakeup, 1);
+		wakeup = VS_ARENA_NEW(&runner->host->arena, struct vs_wakeup, 1);
 		wakeup->timer = vs_host_add_timer(runner->host, &runner->program, wakeup);
 	}
 	runner->spare_wakeup = wakeup->next_spare;
@@ -324,7 +324,7 @@ void vs_runner_free(struct vs_runner *runner)
 	vs_post_free(runner->post);
 	vs_fifo_free(&runner->ready);
 	free(runner->ranks);
-	vs_arena_free(&runner->arena);
+
 	free(runner->spans);
 
 	free(runner);

@@ -27,7 +27,6 @@ struct vs_runner {
 	uint64_t reported_bytes[VS_MOST_PER_HOST]; /* by NIC */
 	struct vs_channels *channels;
 	struct vs_post *post;
-	struct vs_arena arena;
 
 	/* Over all its ranks. */
 	struct vs_time_spent spent, spent_when_done;
