@@ -10,11 +10,11 @@ configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 replace_tables = sed -i -e '/<!-- tables -->/r $(BUILD)/$@.md' -e '/<!-- tables -->/,/<!-- end -->/{/<!--/!d}' docs/$@.md
 
-.PHONY: all demo test interop lint format reference validation fabrics bench install package clean
+.PHONY: all demo test races fuzz interop lint format reference validation fabrics bench install package clean
 
 all:
 	@$(configure)
-	@$(compile) --target verbsim
+	@$(compile) --target programs
 
 demo:
 	@tools/install-packages build
@@ -26,6 +26,20 @@ test:
 	@$(configure) -DVERBSIM_TESTS=ON
 	@$(compile)
 	cd $(BUILD) && ctest --output-on-failure --no-tests=error --parallel $(JOBS)
+
+races:
+	@tools/install-packages build test
+	@$(configure) -B $(BUILD)/races -DCMAKE_BUILD_TYPE=Debug -DVERBSIM_SANITIZE=thread
+	@cmake --build $(BUILD)/races --parallel $(JOBS) --target verbsim
+	SOURCE_DIR=$(CURDIR) BUILD_DIR=$(abspath $(BUILD))/races tests/test_threads.sh
+
+fuzz:
+	@tools/install-packages build test fuzz
+	@$(configure) -B $(BUILD)/fuzz -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_COMPILER=clang -DVERBSIM_TESTS=ON \
+		-DVERBSIM_SANITIZE=address,undefined,fuzzer-no-link
+	@cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target fuzz
+	@$(MAKE) all
+	tests/fuzz/run $(BUILD)/verbsim $(BUILD)/fuzz $(TARGETS)
 
 interop:
 	@tools/install-packages build test interop
@@ -62,11 +76,13 @@ bench:
 	@$(MAKE) all
 	@$(compile) --target bare_loop
 	bench/run $(BUILD)
+	bench/scale $(BUILD)
 
 install:
 	@$(configure) -DCMAKE_INSTALL_PREFIX=$(abspath $(PREFIX))
-	@$(compile) --target verbsim library
+	@$(compile) --target programs library
 	cmake --install $(BUILD)
+	cmake --install $(BUILD) --component mpi
 
 package:
 	@tools/install-packages build package

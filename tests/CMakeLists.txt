@@ -27,6 +27,16 @@ target_include_directories(aimd PRIVATE ../include)
 add_executable(print_reference ../tools/print_reference.c)
 target_link_libraries(print_reference PRIVATE tested)
 
+# Without libFuzzer it replays the files that it is given.
+file(GLOB server_sources CONFIGURE_DEPENDS ../src/exec/*.c)
+add_executable(fuzz fuzz/files.c fuzz/server.c fuzz/targets.c ${server_sources})
+target_link_libraries(fuzz PRIVATE tested PkgConfig::MAD)
+if(VERBSIM_SANITIZE MATCHES fuzzer)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  target_sources(fuzz PRIVATE fuzz/replay.c)
+endif()
+
 add_executable(interop_host interop/host.c)
 target_link_libraries(interop_host PRIVATE tested)
 add_executable(interop_guest EXCLUDE_FROM_ALL interop/guest.c)

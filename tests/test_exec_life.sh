@@ -80,3 +80,15 @@ script_gives 0 ./static
 expect_text err 'runs outside the simulation'
 expect_status 126 inside -- /usr/bin/passwd
 expect_text err 'is setuid'
+
+# The board, through which programs reach the server, admits only the run's own user.
+if [ "$(id -u)" = 0 ]; then
+	mkfifo -m 666 told leave
+	inside -- sh -c 'echo $VERBSIM_BOARD >told; read -r _' <>leave &
+	board=$(cat told)
+	"${as_user[@]}" head -c 1 "$board" >/dev/null || fail "its own user cannot open the board"
+	expect_status 1 setpriv --reuid=daemon --regid=daemon --clear-groups head -c 1 "$board"
+	expect_text err 'Permission denied'
+	echo >leave
+	wait $!
+fi

@@ -151,6 +151,44 @@ static void check_physics(json_t *result, const char *yaml)
 		require(number_at(result, text("ports.%zu.utilisation", i)) <= 1, "a link beat its rate", yaml);
 }
 
+static bool is_a_switchs(const char *port)
+{
+	return port[0] != 'h';
+}
+
+/* Each switch sends on the data packets that it was sent, and a flow's payload is all on the wire. */
+static void check_conservation(json_t *result, const char *yaml)
+{
+	json_t *held = json_object();
+	json_t *item = NULL;
+	const char *name = NULL;
+	size_t i = 0;
+
+	json_array_foreach(at(result, "ports"), i, item)
+	{
+		for (int is_peer = 0; is_peer < 2; is_peer++) {
+			const char *port = string_at(item, is_peer ? "peer" : "port");
+			const char *device = text("%.*s", (int)strcspn(port, "/"), port);
+
+			if (is_a_switchs(port))
+				json_object_set_new(held, device,
+						    json_real(json_real_value(json_object_get(held, device)) +
+							      (is_peer ? 1 : -1) * number_at(item, "tx_data_packets")));
+		}
+	}
+	json_object_foreach(held, name, item)
+		require(json_real_value(item) == 0, "a switch made or lost packets", yaml);
+	json_decref(held);
+	json_array_foreach(at(result, "jobs"), i, item)
+	{
+		double payload = 0;
+
+		for (size_t flow = 0; flow < json_array_size(json_object_get(item, "flows")); flow++)
+			payload += number_at(item, text("flows.%zu.bytes", flow));
+		require(number_at(item, "counters.wire_bytes") >= payload, "bytes arrived that were never sent", yaml);
+	}
+}
+
 static void lossless_fabrics_lose_nothing(void **state)
 {
 	choices.state = 1;
@@ -163,7 +201,45 @@ static void lossless_fabrics_lose_nothing(void **state)
 		require(number_at(result, "totals.drops") + number_at(result, "totals.retransmits") == 0,
 			"packets were lost", yaml);
 		check_physics(result, yaml);
+		check_conservation(result, yaml);
 	}
+}
+
+/* Each of these settings is harmless in some fabrics, and not in others. */
+static const char *risky_scenario(void)
+{
+	const char *yaml = NULL;
+
+	do
+		yaml = random_scenario(false);
+	while (strstr(yaml, "devices:"));
+	return text("%sdevices: {%s: %s, h2: %s}\n", yaml, PICK("'[ls]*0'", "'[ls]*'", "'*0/2'", "'[ls]*0/1'"),
+		    PICK("{switch.pfc.headroom: 20KB}", "{switch.pfc.headroom: 100KB}", "{switch.pfc.priorities: [2]}",
+			 "{switch.trust: pcp}", "{switch.mtu: 1500}", "{link.length: 3km}", "{switch.pfc.quanta: 40}",
+			 "{link.rate: 50G}"),
+		    PICK("{nic.mtu: 1024}", "{nic.pfc.priorities: []}", "{nic.dscp: 0}", "{host.pcie: gen3x4}",
+			 "{nic.trust: pcp}", "{link.rate: 100G}"));
+}
+
+static void what_check_passes_neither_drops_nor_deadlocks(void **state)
+{
+	int passed = 0;
+	int cases = case_count(100);
+
+	choices.state = 5;
+	for (int i = 0; i < cases; i++, clean_up(state)) {
+		const char *yaml = risky_scenario();
+
+		if (strstr(findings_of(CHECK(yaml)), "error"))
+			continue;
+
+		json_t *result = RUN(yaml);
+
+		require(strcmp(string_at(result, "status"), "completed") == 0, "the run did not complete", yaml);
+		require(number_at(result, "totals.drops") == 0, "packets were lost", yaml);
+		passed++;
+	}
+	assert_in_range(passed, 1, cases - 1);
 }
 
 static void lossy_fabrics_end_and_say_how(void **state)
@@ -233,6 +309,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(lossless_fabrics_lose_nothing),
+		TEST(what_check_passes_neither_drops_nor_deadlocks),
 		TEST(lossy_fabrics_end_and_say_how),
 		TEST(faulty_fabrics_end_and_say_how),
 		TEST(stopping_at_random_times_changes_no_byte),

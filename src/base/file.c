@@ -97,6 +97,14 @@ static enum vs_status write_and_close(FILE *out, const char *path, vs_writer *wr
 	return fclose(out) == 0 || status != VS_OK ? status : unwritable(path, err);
 }
 
+static _Thread_local const char *volatile unfinished;
+
+void vs_file_abandon(void)
+{
+	if (unfinished)
+		unlink(unfinished);
+}
+
 enum vs_status vs_file_replace(const char *path, vs_writer *write, const void *context, struct vs_error *err)
 {
 	struct stat info;
@@ -109,6 +117,10 @@ enum vs_status vs_file_replace(const char *path, vs_writer *write, const void *c
 	char *resolved = realpath(path, NULL);
 	const char *target = resolved ? resolved : path;
 	char *temporary = vs_format("%s.%ld.tmp", target, (long)getpid());
+	const char *outer = unfinished;
+
+	unfinished = temporary;
+
 	FILE *out = fopen(temporary, "wx");
 	bool created = out != NULL;
 
@@ -120,6 +132,7 @@ enum vs_status vs_file_replace(const char *path, vs_writer *write, const void *c
 		status = unwritable(path, err);
 	if (status != VS_OK && created)
 		unlink(temporary);
+	unfinished = outer;
 	free(temporary);
 	free(resolved);
 	return status;

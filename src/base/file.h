@@ -30,3 +30,5 @@ enum vs_status vs_file_check_writable(const char *path, struct vs_error *err);
 enum vs_status vs_folder_prepare(const char *folder, struct vs_error *err);
 /* Leaves an existing file as it was unless the new one is complete. Devices and pipes are written in place. */
 enum vs_status vs_file_replace(const char *path, vs_writer *write, const void *context, struct vs_error *err);
+/* For a signal handler that ends the process: removes what this thread's vs_file_replace has written so far. */
+void vs_file_abandon(void);

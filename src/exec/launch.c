@@ -134,7 +134,7 @@ static void set_environment(const struct vs_board *board, int board_file)
 	put_variable(VS_BOARD_VARIABLE, vs_format("/proc/%d/fd/%d", board->server, board_file), true);
 }
 
-enum vs_status vs_launch(struct vs_world *world, int board_file, struct vs_error *err)
+enum vs_status vs_launch(struct vs_world *world, struct vs_error *err)
 {
 	struct vs_process unborn = { 0 };
 
@@ -150,7 +150,7 @@ enum vs_status vs_launch(struct vs_world *world, int board_file, struct vs_error
 		world->board->slots[0].tid = getpid();
 		/* Addresses can decide the order in which a program does things. */
 		personality((unsigned)personality(UINT32_MAX) | ADDR_NO_RANDOMIZE);
-		set_environment(world->board, board_file);
+		set_environment(world->board, world->board_file);
 		_exit(vs_exec_become(world->options->command));
 	}
 	struct vs_thread *thread = vs_add_thread(world, &unborn);

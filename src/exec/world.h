@@ -99,6 +99,7 @@ struct vs_world {
 	struct vs_engine *engine;
 	const struct vs_exec_options *options;
 	struct vs_board *board;
+	int board_file, shim_file;
 	struct vs_directory directory;
 	struct vs_remote remote;
 
@@ -132,6 +133,9 @@ struct vs_world {
 	struct vs_watch watch;
 };
 
+/* The shim, as a shared object. It is empty on a machine that it does not serve. */
+extern const char vs_shim_start[], vs_shim_end[];
+
 /* The signal that is ending the run, or 0. */
 extern volatile sig_atomic_t vs_stop_signal;
 
@@ -161,6 +165,11 @@ static inline bool vs_is_spinning(const struct vs_thread *thread)
 {
 	return thread->state == VS_WAITING && thread->wait.kind >= VS_IN_POLLING;
 }
+
+/* world.c. It must be closed even after an error. */
+enum vs_status vs_world_open(struct vs_world *world, struct vs_sim *sim, const struct vs_exec_options *options,
+			     struct vs_error *err);
+void vs_world_close(struct vs_world *world);
 
 /* scheduler.c */
 void vs_run_world(struct vs_world *world);
@@ -231,7 +240,7 @@ enum vs_company vs_company_of(const struct vs_world *world, struct vs_thread *th
 void vs_print_waits(struct vs_world *world, const char *headline, const struct vs_thread *running);
 
 /* launch.c */
-enum vs_status vs_launch(struct vs_world *world, int board_file, struct vs_error *err);
+enum vs_status vs_launch(struct vs_world *world, struct vs_error *err);
 /* Why the shim cannot serve a program, or NULL if it can. */
 const char *vs_obstacle_in(const char *path);
 

@@ -185,7 +185,7 @@ static void run(struct vs_node *node, struct vs_engine *engine)
 	struct vs_event event;
 
 	for (const struct vs_entry *unfetched = host->qp_count > QPS_IN_CACHE ? engine->upcoming : NULL;;) {
-		if (engine->upcoming == unfetched)
+		if (unfetched && engine->upcoming == unfetched)
 			unfetched = unfetched->key == VS_LAST_KEY ? NULL : vs_host_prefetch(host, unfetched);
 		if (!vs_engine_next(engine, &event))
 			break;

@@ -8,17 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-
-enum {
-	ERF_INFINIBAND = 21,
-	ERF_VARYING_LENGTH = 0x04, /* the two bits below it name the tap's interface */
-};
-
-struct erf_header {
-	uint64_t time; /* little-endian: seconds above a binary fraction */
-	uint8_t type, flags;
-	uint16_t record_length, losses, wire_length;
-};
+#include "formats/erf.h"
 
 struct vs_pcap_writer {
 	pcap_t *description;
@@ -39,7 +29,7 @@ enum vs_status vs_pcap_open(FILE *out, enum vs_protocol protocol, uint32_t snap_
 	struct vs_pcap_writer *made = VS_NEW(struct vs_pcap_writer, 1);
 
 	made->snap_length = snap_length;
-	made->header_bytes = protocol == VS_INFINIBAND ? sizeof(struct erf_header) : 0;
+	made->header_bytes = protocol == VS_INFINIBAND ? sizeof(struct vs_erf_header) : 0;
 	made->description = vs_allocated(pcap_open_dead_with_tstamp_precision(
 		protocol == VS_INFINIBAND ? DLT_ERF : DLT_EN10MB, (int)(snap_length + made->header_bytes),
 		PCAP_TSTAMP_PRECISION_NANO));
@@ -56,10 +46,10 @@ bool vs_pcap_write(struct vs_pcap_writer *writer, vs_time at, bool is_incoming, 
 	struct pcap_pkthdr header = { { at / VS_SECOND, (suseconds_t)nanoseconds },
 				      writer->header_bytes + kept,
 				      writer->header_bytes + size };
-	struct erf_header erf = {
+	struct vs_erf_header erf = {
 		.time = htole64((uint64_t)(at / VS_SECOND) << 32 | VS_DIV_UP(nanoseconds << 32, 1000000000)),
-		.type = ERF_INFINIBAND,
-		.flags = ERF_VARYING_LENGTH | is_incoming,
+		.type = VS_ERF_INFINIBAND,
+		.flags = VS_ERF_VARYING_LENGTH | is_incoming,
 		.record_length = htobe16((uint16_t)header.caplen),
 		.wire_length = htobe16((uint16_t)size),
 	};

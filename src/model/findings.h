@@ -1,9 +1,11 @@
-/* findings.h: named faults, and the one table of their codes. */
+/* findings.h: named faults. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "model/finding_codes.h"
 
 enum vs_severity {
 	VS_NOTE,
@@ -11,42 +13,9 @@ enum vs_severity {
 	VS_ERROR
 };
 
+#define VS_FINDING_CONSTANT(code, ...) code,
 enum vs_finding_code {
-	VS_LOSSY_PRIORITY,
-	VS_PFC_MISMATCH,
-	VS_TRUST_MISMATCH,
-	VS_MTU_MISMATCH,
-	VS_ECN_OFF,
-	VS_ECN_ABOVE_XOFF,
-	VS_HEADROOM_TOO_SMALL,
-	VS_CYCLIC_DEPENDENCY,
-	VS_DEADLOCK,
-	VS_PAUSE_STORM,
-	VS_VICTIM_FLOW,
-	VS_CONGESTED,
-	VS_ECMP_COLLISION,
-	VS_MISCABLED,
-	VS_DEGRADED_LINK,
-	VS_LINK_ERRORS,
-	VS_UNREACHABLE,
-	VS_NO_SUBNET_MANAGER,
-	VS_LINK_TYPE_MISMATCH,
-	VS_FAULT_UNUSED,
-	VS_SHARP_FALLBACK,
-	VS_RETRY_EXCEEDED,
-	VS_PACKET_LOSS,
-	VS_BAD_ICRC,
-	VS_JOB_FAILED,
-	VS_GID_MISMATCH,
-	VS_GPUDIRECT_OFF,
-	VS_PCIE_LIMIT,
-	VS_NUMA_IS_REMOTE,
-	VS_SOCKET_FALLBACK,
-	VS_BELOW_EXPECTED,
-	VS_SLOW_NODE,
-	VS_VERSION_MISMATCH,
-	VS_ENV_IGNORED,
-	VS_FINDING_CODES,
+	VS_FINDINGS(VS_FINDING_CONSTANT) VS_FINDING_CODES
 };
 
 struct vs_finding_info {

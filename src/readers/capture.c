@@ -4,17 +4,10 @@
 
 #include "base/map.h"
 #include "base/random.h"
+#include "formats/erf.h"
 #include "readers/tool_output.h"
 #include "wire/frame.h"
 #include "wire/frame_numbers.h"
-
-enum {
-	ERF_HEADER = 16,
-	ERF_TYPE_AT = 8,
-	ERF_EXTENSION = 8,
-	ERF_HAS_MORE = 0x80,
-	ERF_INFINIBAND = 21,
-};
 
 enum count {
 	FRAMES,
@@ -104,13 +97,14 @@ static void count_rdma(struct census *census, struct vs_frame *frame)
 /* Returns false for a record that holds no InfiniBand frame. */
 static bool skip_erf(const uint8_t **bytes, size_t *size)
 {
-	size_t length = ERF_HEADER;
+	size_t length = sizeof(struct vs_erf_header);
 
-	if (*size < length || ((*bytes)[ERF_TYPE_AT] & ~ERF_HAS_MORE) != ERF_INFINIBAND)
+	if (*size < length || ((*bytes)[offsetof(struct vs_erf_header, type)] & ~VS_ERF_HAS_MORE) != VS_ERF_INFINIBAND)
 		return false;
-	for (size_t flags_at = ERF_TYPE_AT; (*bytes)[flags_at] & ERF_HAS_MORE; length += ERF_EXTENSION) {
+	for (size_t flags_at = offsetof(struct vs_erf_header, type); (*bytes)[flags_at] & VS_ERF_HAS_MORE;
+	     length += VS_ERF_EXTENSION) {
 		flags_at = length;
-		if (*size < length + ERF_EXTENSION)
+		if (*size < length + VS_ERF_EXTENSION)
 			return false;
 	}
 	*bytes += length;

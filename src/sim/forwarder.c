@@ -211,8 +211,11 @@ void vs_forwarder_look(struct vs_forwarder *forwarder)
 		forwarder->survey_count = 0;
 		forwarder->repeats.job = NULL;
 	}
-	if (vs_forwarder_has_news(forwarder))
-		follow_repetitions(forwarder, lone_job(forwarder->workload));
+
+	const struct vs_job *job = lone_job(forwarder->workload);
+
+	if (job && vs_forwarder_has_news(forwarder))
+		follow_repetitions(forwarder, job);
 	if (!forwarder->gain && forwarder->engine->now >= forwarder->next_survey)
 		survey(forwarder);
 }

@@ -1,0 +1,126 @@
+/* The parsers, each with what comes after it: what is accepted must also check, run and print. */
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "doctor/doctor.h"
+#include "report/report.h"
+#include "sim/sim.h"
+#include "targets.h"
+
+enum {
+	MOST_NICS = 64,
+	MOST_SWITCHES = 64,
+	STEPS = 3,
+	EVENTS_IN_A_STEP = 1000
+};
+
+static void save(const uint8_t *data, size_t size)
+{
+	FILE *out = fopen("input", "w");
+
+	assert(out);
+	fwrite(data, 1, size, out);
+	fclose(out);
+}
+
+static void print(struct vs_subject subject)
+{
+	FILE *out = fopen("/dev/null", "w");
+	struct vs_error err;
+	bool is_written = vs_write_text(&subject, out, &err) == VS_OK && vs_write_json(&subject, out, &err) == VS_OK;
+
+	assert(is_written);
+	fclose(out);
+}
+
+/* Large fabrics would only slow the search. */
+static bool is_small(const struct vs_scenario *scenario)
+{
+	struct vs_config *config = NULL;
+	struct vs_error err;
+
+	if (vs_config_resolve(scenario, &config, &err) != VS_OK) {
+		assert(err.message[0] && err.remedy[0]);
+		vs_config_free(config);
+		return false;
+	}
+
+	const struct vs_topology_config *shape = &config->topology;
+	bool fits = shape->hosts * VS_MAX(config->host.ports, config->host.gpus) <= MOST_NICS && shape->k <= 6 &&
+		    shape->spines <= MOST_SWITCHES && shape->groups * shape->leaves <= MOST_SWITCHES &&
+		    shape->hosts_per_leaf <= MOST_NICS && config->congestion.algorithm != VS_CONGESTION_PLUGIN;
+
+	vs_config_free(config);
+	return fits;
+}
+
+static void try_scenario(struct vs_scenario *scenario)
+{
+	struct vs_sim *sim = NULL;
+	struct vs_error err;
+
+	if (is_small(scenario) && vs_sim_create(scenario, &sim, &err) == VS_OK) {
+		for (int step = 0; step < STEPS && !sim->has_ended; step++)
+			vs_sim_advance(sim, VS_NEVER, EVENTS_IN_A_STEP);
+		if (!sim->has_ended)
+			vs_sim_end(sim, VS_CUT_OFF);
+		print((struct vs_subject){ VS_OF_RUN, "", .result = &sim->result });
+	}
+	vs_sim_free(sim);
+	vs_scenario_free(scenario);
+}
+
+void fuzz_scenario(const uint8_t *data, size_t size)
+{
+	struct vs_scenario *scenario = NULL;
+	struct vs_error err;
+
+	save(data, size);
+	/* A scenario can name files, and devices would never end. */
+	if (!memmem(data, size, "/dev/", strlen("/dev/")) && vs_scenario_load("input", &scenario, &err) == VS_OK)
+		try_scenario(scenario);
+}
+
+void fuzz_tables(const uint8_t *data, size_t size)
+{
+	save(data, size);
+	try_scenario(vs_scenario_from_text("{topology: {kind: star, hosts: 4}, jobs: [{flows: input}]}"));
+	try_scenario(vs_scenario_from_text(
+		"{protocol: roce, topology: {kind: file, path: input}, jobs: [{pattern: incast, size: 9000}]}"));
+}
+
+void fuzz_goal(const uint8_t *data, size_t size)
+{
+	save(data, size);
+	try_scenario(
+		vs_scenario_from_text("{topology: {kind: star, hosts: 3}, host.gpus: 2, jobs: [{replay: input}]}"));
+}
+
+void fuzz_subnet(const uint8_t *data, size_t size)
+{
+	save(data, size);
+	try_scenario(
+		vs_scenario_from_text("{topology: {kind: file, path: input}, jobs: [{pattern: incast, size: 9000}]}"));
+	try_scenario(vs_scenario_from_text("{topology: {kind: leaf-spine, hosts: 4, hosts_per_leaf: 2, spines: 2}, "
+					   "sm.tables: input, jobs: [{pattern: incast, size: 9000}]}"));
+}
+
+/* One file can hold many devices' output, each after its prompt. An odd size is imported, and an even one examined. */
+void fuzz_doctor(const uint8_t *data, size_t size)
+{
+	struct vs_casefile seen = { 0 };
+	struct vs_error err;
+
+	save(data, size);
+	vs_doctor_read(&seen, "input", &err);
+	if (size % 2) {
+		FILE *out = fopen("/dev/null", "w");
+
+		vs_doctor_import(&seen, out, &err);
+		fclose(out);
+	} else if (vs_doctor_conclude(&seen, NULL, &err) == VS_OK) {
+		print((struct vs_subject){ VS_OF_DOCTOR, "", .seen = &seen });
+	}
+	vs_casefile_free(&seen);
+}
