@@ -21,6 +21,10 @@ add_compile_options(-ffp-contract=off "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
 add_compile_definitions(_GNU_SOURCE)
 if(VERBSIM_SANITIZE)
   set(sanitizers -fsanitize=${VERBSIM_SANITIZE} -fno-sanitize-recover=all)
+  if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+    # Clang reports NULL + 0, the end of every empty list, which WG14's N3322 makes defined.
+    list(APPEND sanitizers -fno-sanitize=pointer-overflow)
+  endif()
   set(sanitized $<NOT:$<BOOL:$<TARGET_PROPERTY:IS_PRELOADED>>>)
   add_compile_options("$<${sanitized}:${sanitizers}>" -O1 -fno-omit-frame-pointer)
   add_link_options("$<${sanitized}:${sanitizers}>")
@@ -49,6 +53,7 @@ add_custom_command(
           ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${embedded} ${CHART_LIBRARY} cmake/embed.cmake
   VERBATIM)
+add_custom_target(embed DEPENDS embedded_files.c)
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/exec/*.c)
@@ -56,6 +61,7 @@ list(REMOVE_ITEM library_sources ${cli_sources} ${PROJECT_SOURCE_DIR}/src/mpi/ma
 set(warnings -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $<$<BOOL:${VERBSIM_WERROR}>:-Werror>)
 
 add_library(core OBJECT ${library_sources} embedded_files.c)
+add_dependencies(core embed)
 target_include_directories(core PUBLIC include src)
 target_compile_definitions(core PRIVATE VS_VERSION="${PROJECT_VERSION}")
 target_compile_options(core PRIVATE ${warnings})

@@ -208,7 +208,10 @@ enum vs_status vs_binding_add_defaults(struct vs_binding *binding, struct vs_err
 		else
 			VS_TRY(vs_yaml_parse(binding->arena, &vs_default_source, key->fallback, strlen(key->fallback),
 					     &setting.value, err));
-		VS_TRY(set_key(binding, key, setting, err));
+		if (key->rivals)
+			VS_TRY(set_key(binding, key, setting, err));
+		else
+			binding->settings[i] = setting;
 	}
 	return VS_OK;
 }

@@ -60,7 +60,7 @@ static void try_scenario(struct vs_scenario *scenario)
 	struct vs_sim *sim = NULL;
 	struct vs_error err;
 
-	if (is_small(scenario) && vs_sim_create(scenario, &sim, &err) == VS_OK) {
+	if (vs_sim_create(scenario, &sim, &err) == VS_OK) {
 		for (int step = 0; step < STEPS && !sim->has_ended; step++)
 			vs_sim_advance(sim, VS_NEVER, EVENTS_IN_A_STEP);
 		if (!sim->has_ended)
@@ -78,8 +78,12 @@ void fuzz_scenario(const uint8_t *data, size_t size)
 
 	save(data, size);
 	/* A scenario can name files, and devices would never end. */
-	if (!memmem(data, size, "/dev/", strlen("/dev/")) && vs_scenario_load("input", &scenario, &err) == VS_OK)
+	if (memmem(data, size, "/dev/", strlen("/dev/")) || vs_scenario_load("input", &scenario, &err) != VS_OK)
+		return;
+	if (is_small(scenario))
 		try_scenario(scenario);
+	else
+		vs_scenario_free(scenario);
 }
 
 void fuzz_tables(const uint8_t *data, size_t size)
