@@ -188,9 +188,21 @@ static void bad_places_and_faults_are_refused(void **state)
 		assert_contains(ERROR_OF(tree, cases[i][0]).message, cases[i][1]);
 }
 
+/* With no timeout, nothing sends a lost packet again, whatever another cable does. */
+static void a_stalled_run_ends_though_a_fault_keeps_coming(void **state)
+{
+	json_t *result =
+		RUN("incast", "protocol=roce", "nic.timeout=0", "link.length=300m", "until=10ms", "jobs.0.size=100KB",
+		    "faults=[{device: h1, loss: 0.5}, {device: h2, down: true, for: 7us, every: 47us, reroute_after: "
+		    "0.1us}]");
+
+	assert_string_equal(string_at(result, "status"), "deadlocked");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(a_stalled_run_ends_though_a_fault_keeps_coming),
 		TEST(dead_link_gives_status_12_after_every_try),
 		TEST(short_flap_is_survived),
 		TEST(routes_avoid_a_dead_spine_after_their_delay),

@@ -41,6 +41,16 @@ static void each_cause_of_a_slow_nic_is_told_apart(void **state)
 		"latency");
 }
 
+static void cnps_do_not_need_room_in_a_full_receive_buffer(void **state)
+{
+	json_t *result = RUN(pair, "topology.hosts=3", "devices.h1={host.pcie: gen3x4, nic.buffer: 20KB}",
+			     "devices.h2.link.rate=10G", "switch.ecn={kmin: 1KB, kmax: 20KB}",
+			     "jobs.0.flows=[{src: 0, dst: 1, bytes: 3MB}, {src: 1, dst: 2, bytes: 3MB}]");
+
+	assert_true(number_at(result, "totals.cnps") > 0 && number_at(result, "totals.pause_frames") > 0);
+	assert_near(number_at(result, "totals.drops"), 0, 0);
+}
+
 static void ports_of_a_nic_share_its_pcie_link(void **state)
 {
 	const char *both =
@@ -104,11 +114,9 @@ static void model_can_be_a_file(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(each_cause_of_a_slow_nic_is_told_apart),
-		TEST(ports_of_a_nic_share_its_pcie_link),
-		TEST(bond_spreads_queue_pairs_and_outlives_a_cable),
-		TEST(every_model_runs_a_collective_without_fault),
-		TEST(model_can_be_a_file),
+		TEST(each_cause_of_a_slow_nic_is_told_apart),	   TEST(cnps_do_not_need_room_in_a_full_receive_buffer),
+		TEST(ports_of_a_nic_share_its_pcie_link),	   TEST(bond_spreads_queue_pairs_and_outlives_a_cable),
+		TEST(every_model_runs_a_collective_without_fault), TEST(model_can_be_a_file),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -62,6 +62,7 @@ static void replay_follows_dependencies_tags_and_cpus(void **state)
 		double us;
 	} cases[] = {
 		{ "num_ranks 1 rank 0 { calc 1000 calc 2000 calc 2500 cpu 1 }", 3 },
+		{ "num_ranks\u00a01 rank 0 {\u00a0calc 1000 }", 1 },
 		{ "num_ranks 1 rank 0 { calc 1000 a: calc 9000 b: calc 9500 cpu 1 b irequires a }", 10.5 },
 		{ "num_ranks 2\nrank 0 {\nl2 requires l1\nl1: calc 100000\nl2: send 8b to 1 tag 7\nsend 8b to 1 tag "
 		  "5\n}\n"
@@ -84,6 +85,7 @@ static void broken_schedules_are_told_by_their_line(void **state)
 		{ "\nnum_ranks 13", ":2" },
 		{ "num_ranks 2\nrank 0 {\nsend 8b to 2\n}", ":3" },
 		{ "num_ranks 2\nrank 0 {\nsend 8kb to 1\n}", ":3" },
+		{ "num_ranks 2\nrank 0 {\nsend 8b to 1 tag -1\n}", ":3" },
 		{ "num_ranks 2\nrank 0 {\ncalc 1.5\n}", ":3" },
 		{ "num_ranks 2\nrank 0 {\na: calc 1\na requires b\n}", ":4" },
 		{ "num_ranks 2\nrank 0 {\na: calc 1\na: calc 1\n}", ":4" },

@@ -40,7 +40,8 @@ uint64_t vs_hash_name(uint64_t seed, const char *text, size_t length)
 	return seed;
 }
 
-size_t vs_control_length(const char *text)
+/* The length of the control character at text, or 0 for anything else. */
+static size_t control_length(const char *text)
 {
 	const unsigned char *byte = (const unsigned char *)text;
 
@@ -52,7 +53,7 @@ size_t vs_control_length(const char *text)
 void vs_put_printable(const char *text, FILE *out)
 {
 	while (*text) {
-		size_t control = vs_control_length(text);
+		size_t control = control_length(text);
 
 		fputc(control ? '?' : *text, out);
 		text += control ? control : 1;

@@ -6,6 +6,9 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#define VS_NO_BREAK_SPACE "\xc2\xa0"
+#define VS_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Edits that turn one name into the other, ignoring case. Only the start of a very long name counts. */
 size_t vs_edit_distance(const char *a, const char *b);
 
@@ -14,8 +17,6 @@ uint64_t vs_hash_text(uint64_t seed, const char *text, size_t length);
 /* The same in any letter case. */
 uint64_t vs_hash_name(uint64_t seed, const char *text, size_t length);
 
-/* The length of the control character at text, or 0 for anything else. */
-size_t vs_control_length(const char *text);
 /* Writes control characters as '?', so that input cannot steer a terminal. */
 void vs_put_printable(const char *text, FILE *out);
 

@@ -35,7 +35,6 @@ uint32_t vs_next_cabled(const struct vs_printout *at, uint32_t port);
 void vs_prompt(const struct vs_printout *at, const char *format, ...) VS_PRINTF(2, 3);
 
 /* These hold nothing that a shell or a path would act on. */
-struct vs_name vs_plain_name(const char *text);
 struct vs_name vs_device_name(const struct vs_printout *at, uint32_t node);
 struct vs_name vs_adapter_name(const struct vs_printout *at, uint32_t nic);
 /* As its own device calls it: eth0, ib0, swp7, Ethernet48 or 7. */

@@ -34,7 +34,7 @@ void vs_prompt(const struct vs_printout *at, const char *format, ...)
 	fputc('\n', at->out);
 }
 
-struct vs_name vs_plain_name(const char *text)
+static struct vs_name plain_name(const char *text)
 {
 	struct vs_name name = { "" };
 
@@ -45,12 +45,12 @@ struct vs_name vs_plain_name(const char *text)
 
 struct vs_name vs_device_name(const struct vs_printout *at, uint32_t node)
 {
-	return vs_plain_name(vs_node_name(at->graph, node).text);
+	return plain_name(vs_node_name(at->graph, node).text);
 }
 
 struct vs_name vs_adapter_name(const struct vs_printout *at, uint32_t nic)
 {
-	return vs_plain_name(strchr(vs_port_name(at->graph, nic).text, '/') + 1);
+	return plain_name(strchr(vs_port_name(at->graph, nic).text, '/') + 1);
 }
 
 struct vs_name vs_interface_name(const struct vs_printout *at, uint32_t port)

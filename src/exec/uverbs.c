@@ -77,7 +77,8 @@ void vs_free_object(struct vs_object *object)
 	free(object);
 }
 
-long vs_destroy_object(struct vs_object *object)
+/* Returns 0, or -EBUSY and leaves it. */
+static long destroy_object(struct vs_object *object)
 {
 	static long (*const destroyers[VS_OBJECT_KINDS])(struct vs_object *) = {
 		vs_destroy_qp,	   vs_destroy_srq,    vs_destroy_cq, vs_destroy_ah,
@@ -153,7 +154,7 @@ static long destroy(struct vs_command *command, const struct verb *verb)
 		command->thread->slot->arguments[1] = VS_ANSWER_ENDS_QUEUE;
 	}
 	*counts = object->events_read;
-	return vs_destroy_object(object);
+	return destroy_object(object);
 }
 
 static long serve(struct vs_special *file, struct vs_thread *thread, const void *bytes, size_t size)
@@ -188,7 +189,7 @@ static long serve(struct vs_special *file, struct vs_thread *thread, const void 
 static void destroy_if_there(struct vs_object *object)
 {
 	if (object)
-		vs_destroy_object(object);
+		destroy_object(object);
 }
 
 static void close_context(struct vs_special *file)

@@ -148,8 +148,6 @@ const struct vs_context *vs_context_of(const struct vs_special *file);
 void *vs_new_object(struct vs_context *context, enum vs_object_kind kind, size_t size, uint64_t pointer);
 void *vs_find_object(const struct vs_context *context, enum vs_object_kind kind, uint32_t handle);
 void vs_free_object(struct vs_object *object);
-/* Returns 0, or -EBUSY and leaves it. */
-long vs_destroy_object(struct vs_object *object);
 
 static inline bool vs_make_ring(struct vs_context *context, struct vs_ring *ring, uint32_t slots, size_t slot_size)
 {

@@ -99,11 +99,12 @@ void vs_nic_on_pcie_free(struct vs_nic *nic, struct vs_engine *engine)
 	vs_nic_kick(nic, engine);
 }
 
-/* VS_EVENT_PCIE_FREE comes before a frame of its instant, so nothing waits while PCIe is free. */
+/* VS_EVENT_PCIE_FREE comes before a frame of its instant, so nothing waits while PCIe is free. A CNP ends in the
+ * NIC, so it neither waits nor finds the buffer full. */
 void vs_nic_on_packet(struct vs_nic *nic, struct vs_engine *engine, struct vs_nic_qp *qp,
 		      const struct vs_packet *packet)
 {
-	if (VS_LIKELY(nic->pcie_free_at <= engine->now))
+	if (VS_LIKELY(nic->pcie_free_at <= engine->now) || packet->opcode == VS_CNP)
 		take_in(nic, engine, qp, packet);
 	else
 		wait_for_pcie(nic, engine, qp, packet);

@@ -1,17 +1,13 @@
 #include "formats/goal.h"
 
 #include <ctype.h>
-
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/file.h"
 #include "base/memory.h"
-
-enum {
-	LARGEST_FILE = 1 << 30
-};
+#include "base/text.h"
 
 #define LONGEST_MESSAGE (1LL << 31)
 #define FORMS "write lines like 'l1: send 8b to 1 tag 0', 'l2: recv 8b from 0', 'l3: calc 500' and 'l3 requires l2'"
@@ -54,6 +50,8 @@ static const char *past_gap(const char *text, uint32_t *line)
 			end = strstr(text + 2, "*/") ? strstr(text + 2, "*/") + 2 : strchr(text, 0);
 		else if (*text == '#' || strncmp(text, "//", 2) == 0)
 			end = strchrnul(text, '\n');
+		else if (strncmp(text, VS_NO_BREAK_SPACE, 2) == 0)
+			end++;
 		else if (!isspace((unsigned char)*text))
 			return text;
 		for (; text < end; text++)
@@ -61,7 +59,7 @@ static const char *past_gap(const char *text, uint32_t *line)
 	}
 }
 
-/* A word is a name, a number, or one other character. Returns the one that was next. */
+/* A word is a name, a number, or one other character or run of them outside ASCII. Returns the one that was next. */
 static struct word take(struct reader *reader)
 {
 	struct word taken = reader->word;
@@ -73,6 +71,9 @@ static struct word take(struct reader *reader)
 			end++;
 	else if (isdigit((unsigned char)*start) || *start == '-')
 		end += strspn(end, "0123456789");
+	else if (!isascii(*start))
+		while (!isascii(*end))
+			end++;
 	reader->word.text = start;
 	reader->word.length = (int)(end - start);
 	return taken;
@@ -141,7 +142,7 @@ static enum vs_status read_message(struct reader *reader, struct vs_task *task)
 	VS_TRY(expect(reader, sends ? "to" : "from", sends ? "'to'" : "'from'"));
 	VS_TRY(read_number(reader, "a rank", sends ? 0 : -1, reader->ranks - 1, &number));
 	task->peer = (uint32_t)number;
-	VS_TRY(read_option(reader, "tag", -1, UINT32_MAX, &number));
+	VS_TRY(read_option(reader, "tag", sends ? 0 : -1, VS_ANY - 1, &number));
 	task->tag = (uint32_t)number;
 	return VS_OK;
 }
@@ -287,7 +288,7 @@ enum vs_status vs_goal_read(const char *path, struct vs_loc named_at, uint32_t m
 {
 	struct vs_bytes text;
 
-	VS_TRY(vs_file_read(path, LARGEST_FILE, named_at, &text, err));
+	VS_TRY(vs_file_read(path, VS_LARGEST_INPUT, named_at, &text, err));
 
 	struct reader reader = { .path = path, .word = { text.data, 0, 1 }, .err = err };
 

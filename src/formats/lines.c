@@ -6,10 +6,9 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #define BLANKS " \t"
-#define NO_BREAK_SPACE "\xc2\xa0"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const char *clean(char *line)
 {
@@ -18,7 +17,7 @@ static const char *clean(char *line)
 	for (const char *at = line; *at; at += *at != 0) {
 		if (at[0] == '\033' && at[1] == '[') {
 			at += 2 + strspn(at + 2, "0123456789;?");
-		} else if (at[0] == NO_BREAK_SPACE[0] && at[1] == NO_BREAK_SPACE[1]) {
+		} else if (at[0] == VS_NO_BREAK_SPACE[0] && at[1] == VS_NO_BREAK_SPACE[1]) {
 			*kept++ = ' ';
 			at++;
 		} else {
@@ -31,7 +30,7 @@ static const char *clean(char *line)
 
 	const char *start = line;
 
-	vs_take_text(&start, BYTE_ORDER_MARK);
+	vs_take_text(&start, VS_BYTE_ORDER_MARK);
 	return start + strspn(start, "\r");
 }
 

@@ -106,6 +106,8 @@ void vs_graph_swap(struct vs_graph *graph, uint32_t a, uint32_t b)
 
 void vs_graph_free(struct vs_graph *graph)
 {
+	if (graph->real)
+		vs_map_free(&graph->real->hosts_by_alias);
 	free(graph->configs);
 	vs_arena_free(&graph->arena);
 }

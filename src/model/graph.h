@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/map.h"
 #include "scenario/config.h"
 
 struct vs_cable {
@@ -32,7 +33,8 @@ struct vs_real_port {
 
 /* What only a dump or a list of cables knows. */
 struct vs_real_fabric {
-	const char **aliases; /* by node */
+	const char **aliases;	      /* by node */
+	struct vs_map hosts_by_alias; /* from vs_hash_name to one more than the first such host */
 	struct vs_real_port *ports;
 	uint32_t switches, adapters, links; /* as the dump counts them, with the aggregation nodes */
 	uint32_t aggregators, nics;
@@ -54,7 +56,7 @@ struct vs_graph {
 	uint32_t *port_variants, *node_variants; /* into configs */
 	int64_t *planned_rates;			 /* by port, before exceptions and faults */
 	bool *is_down;				 /* by port: what routes avoid */
-	const struct vs_real_fabric *real;
+	struct vs_real_fabric *real;
 	struct vs_arena arena;
 };
 

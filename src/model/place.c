@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
+
 static const char *read_number(const char *text, uint64_t *number)
 {
 	char *end = NULL;
@@ -39,14 +41,14 @@ static const char *find_host(const struct vs_graph *graph, const char *text, uin
 	if (rest == text + length && *host < graph->hosts &&
 	    (!vs_has_own_names(graph) || is_called(graph, *host, text, length)))
 		return rest;
-	for (uint32_t each = 0; graph->real && each < graph->hosts; each++) {
-		if (is_called(graph, each, text, length)) {
-			*host = each;
-			*is_real = true;
-			return text + length;
-		}
-	}
-	return rest;
+
+	uint64_t named = graph->real ? vs_map_get(&graph->real->hosts_by_alias, vs_hash_name(0, text, length)) : 0;
+
+	if (!named)
+		return rest;
+	*host = named - 1;
+	*is_real = true;
+	return text + length;
 }
 
 static bool matches(const char *glob, const char *name)

@@ -4,9 +4,6 @@
 #include "model/result.h"
 #include "report/report.h"
 
-/* A time in microseconds with nccl-tests' precision: fewer decimals as it grows. */
-int vs_time_decimals(double us);
-
 void vs_text_fabric(const struct vs_result *result, FILE *out);
 void vs_text_job(const struct vs_result *result, const struct vs_job_result *job, unsigned flags, FILE *out);
 void vs_text_job_title(const struct vs_job_result *job, FILE *out);

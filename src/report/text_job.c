@@ -11,7 +11,8 @@ enum {
 	MOST_FLOWS_LISTED = 16
 };
 
-int vs_time_decimals(double us)
+/* A time in microseconds with nccl-tests' precision: fewer decimals as it grows. */
+static int time_decimals(double us)
 {
 	if (us >= 1e5)
 		return 0;
@@ -22,7 +23,7 @@ static void print_us(const char *before, double ps, FILE *out)
 {
 	double us = ps / (double)VS_US;
 
-	fprintf(out, "%s%.*f us", before, vs_time_decimals(us), us);
+	fprintf(out, "%s%.*f us", before, time_decimals(us), us);
 }
 
 void vs_text_job_title(const struct vs_job_result *job, FILE *out)
@@ -91,7 +92,7 @@ void vs_text_time_columns(const struct vs_row *row, FILE *out)
 {
 	double us = row->time_ps / (double)VS_US;
 
-	fprintf(out, " %9.*f %7.2f %7.2f", vs_time_decimals(us), us, row->algbw_GBps, row->busbw_GBps);
+	fprintf(out, " %9.*f %7.2f %7.2f", time_decimals(us), us, row->algbw_GBps, row->busbw_GBps);
 }
 
 static void print_algorithms(const struct vs_job_result *job, FILE *out)

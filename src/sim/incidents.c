@@ -48,7 +48,7 @@ struct vs_incidents {
 	uint32_t *unswept; /* the times that it has gone down and not been made active again */
 	uint32_t *swept;   /* ports that are active again as soon as a manager is in charge */
 	size_t swept_count;
-	vs_time alarm_for;
+	vs_time alarm_for, acted_at;
 	uint32_t *touched; /* ports, at one instant */
 	size_t touched_count;
 	struct ticket *tickets;
@@ -237,6 +237,7 @@ static void act(struct vs_incidents *incidents, struct vs_engine *engine, vs_tim
 		for (enum step step = BEGIN; step < STEPS; step++)
 			while (time_of_step(schedule, step) == at)
 				take_step(incidents, schedule, step);
+	incidents->acted_at = at;
 	if (at == incidents->manager.takeover_at)
 		vs_manager_update(&incidents->manager, incidents->is_cut, at);
 	if (incidents->manager.is_in_charge)
@@ -264,14 +265,16 @@ static void look_ahead(struct vs_incidents *incidents, struct vs_engine *engine)
  * for two rounds of each of them, and of each of their groups. */
 static bool is_hopeless(struct vs_incidents *incidents, const struct vs_engine *engine)
 {
-	bool is_idle = vs_engine_next_window(engine) == VS_NEVER;
-	bool may_help = !is_idle || incidents->manager.takeover_at != VS_NEVER;
+	vs_time next = vs_engine_next_window(engine);
+	/* The orders of a step just before are no sign of life. */
+	bool is_alive = next != VS_NEVER && next > incidents->acted_at;
+	bool may_help = next != VS_NEVER || incidents->manager.takeover_at != VS_NEVER;
 
 	for (struct schedule *schedule = incidents->schedules; schedule < incidents->schedules + incidents->count;
 	     schedule++) {
 		uint32_t round = STEPS * (schedule->fault->config->mtbf == VS_UNSET ? 1 : schedule->fault->groups);
 
-		schedule->idle_steps *= is_idle;
+		schedule->idle_steps *= !is_alive;
 		for (enum step step = BEGIN; step < STEPS; step++)
 			may_help |= time_of_step(schedule, step) != VS_NEVER && schedule->idle_steps <= 2 * round;
 	}

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "scenario/device.h"
 
 /* One end of a cable. */
@@ -141,7 +142,11 @@ static void name_port(struct building *building, const struct plug *plug)
 		.number = plug->end->label ? plug->index + 1 : plug->end->port,
 	};
 	if (!plug->is_switch) {
+		uint64_t key = vs_hash_name(0, plug->name->device, strlen(plug->name->device));
+
 		building->real->aliases[plug->node] = plug->name->device;
+		if (!vs_map_get(&building->real->hosts_by_alias, key))
+			vs_map_add(&building->real->hosts_by_alias, key, plug->node + 1ULL);
 	} else if (!plug->index) {
 		graph->switch_names[plug->node - graph->hosts] = plug->name->device;
 		building->real->aliases[plug->node] = vs_arena_format(&graph->arena, "%.*s", VS_LONGEST_NAME, node->id);

@@ -11,6 +11,7 @@ enum {
 
 /* All assumed. */
 #define FIRST_PROBE_WAIT VS_MS /* before any round trip is known */
+#define LONGEST_PROBE_WAIT VS_SECOND
 #define LEAST_PATIENCE (20 * VS_US)
 #define BAD_PATH_REST (200 * VS_US)
 
@@ -87,7 +88,9 @@ static void restart_probe_timer(struct vs_qp *qp, vs_time now)
 	vs_time wait = selective->longest_rtt ? 4 * selective->longest_rtt + 2 * LEAST_PATIENCE : FIRST_PROBE_WAIT;
 	bool runs = qp->requester.ack_awaited > qp->requester.unacknowledged && selective->probes < MOST_PROBES;
 
-	selective->probe_at = runs ? now + (VS_MIN(wait, VS_SECOND) << selective->probes) : VS_NEVER;
+	selective->probe_at =
+		runs ? now + VS_MIN(VS_MIN(wait, LONGEST_PROBE_WAIT) << selective->probes, LONGEST_PROBE_WAIT)
+		     : VS_NEVER;
 }
 
 static uint16_t choose_entropy(struct vs_qp *qp, vs_time now)

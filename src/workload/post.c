@@ -1,22 +1,12 @@
-/* Tagged messages between ranks, matched as in MPI. Each is one write with immediate data, sent without a rendezvous.
- */
+/* Tagged messages between ranks. Each is one write with immediate data, sent without a rendezvous. */
 #include <stdlib.h>
 
+#include "workload/matching.h"
 #include "workload/runner.h"
-
-/* A receive that waits for its message, or a message for its receive. */
-struct slip {
-	struct slip *next;
-	uint32_t peer, tag, task;
-};
-
-struct pile {
-	struct slip *first, **end;
-};
 
 struct vs_post {
 	struct vs_runner *runner;
-	struct pile receives[VS_MOST_PER_HOST], messages[VS_MOST_PER_HOST]; /* by GPU */
+	struct vs_matching matching;
 };
 
 struct vs_post *vs_post_create(struct vs_runner *runner)
@@ -24,63 +14,28 @@ struct vs_post *vs_post_create(struct vs_runner *runner)
 	struct vs_post *post = VS_NEW(struct vs_post, 1);
 
 	post->runner = runner;
-	for (uint32_t gpu = 0; gpu < VS_MOST_PER_HOST; gpu++) {
-		post->receives[gpu].end = &post->receives[gpu].first;
-		post->messages[gpu].end = &post->messages[gpu].first;
-	}
 	return post;
 }
 
 void vs_post_free(struct vs_post *post)
 {
-	for (uint32_t gpu = 0; post && gpu < VS_MOST_PER_HOST; gpu++) {
-		*post->receives[gpu].end = post->messages[gpu].first;
-		for (struct slip *slip = post->receives[gpu].first, *next = NULL; slip; slip = next) {
-			next = slip->next;
-			free(slip);
-		}
-	}
+	if (post)
+		vs_matching_free(&post->matching);
 	free(post);
-}
-
-static bool agree(uint32_t a, uint32_t b)
-{
-	return a == b || a == VS_ANY || b == VS_ANY;
-}
-
-/* Takes the oldest match from others, and returns the receive's task; or leaves the slip on own. */
-static uint32_t match(struct pile *own, struct pile *others, struct slip slip)
-{
-	for (struct slip **place = &others->first; *place; place = &(*place)->next) {
-		struct slip other = **place;
-
-		if (!agree(slip.peer, other.peer) || !agree(slip.tag, other.tag))
-			continue;
-		free(*place);
-		*place = other.next;
-		others->end = other.next ? others->end : place;
-		return VS_MIN(slip.task, other.task);
-	}
-	*own->end = VS_NEW(struct slip, 1);
-	**own->end = slip;
-	own->end = &(*own->end)->next;
-	return VS_NO_TASK;
 }
 
 void vs_post_receive(struct vs_post *post, struct vs_engine *engine, struct vs_errand errand)
 {
 	const struct vs_task *task = vs_errand_task(post->runner, errand);
 
-	if (match(&post->receives[errand.gpu], &post->messages[errand.gpu],
-		  (struct slip){ NULL, task->peer, task->tag, errand.task }) != VS_NO_TASK)
+	if (vs_match_receive(&post->matching, (struct vs_label){ errand.gpu, task->peer, task->tag }, errand.task))
 		vs_runner_finish(post->runner, engine, errand, engine->now);
 }
 
 void vs_post_on_arrival(struct vs_post *post, struct vs_engine *engine, uint64_t key, uint32_t tag)
 {
 	uint32_t gpu = vs_key_receiver(key) - post->runner->first_rank;
-	uint32_t task = match(&post->messages[gpu], &post->receives[gpu],
-			      (struct slip){ NULL, vs_key_sender(key), tag, VS_NO_TASK });
+	uint32_t task = vs_match_message(&post->matching, (struct vs_label){ gpu, vs_key_sender(key), tag });
 
 	if (task != VS_NO_TASK)
 		vs_runner_finish(post->runner, engine, (struct vs_errand){ gpu, task }, engine->now);

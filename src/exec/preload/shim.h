@@ -150,7 +150,6 @@ struct vs_kept_actions {
 
 extern struct vs_kept_actions vs_kept_actions;
 void vs_take_signals(void);
-uint64_t vs_without_own(uint64_t mask);
 /* What a waiting call gives for the signals that are pending, or 0. */
 long vs_interruption(const struct vs_syscall *call, const struct vs_blocking *blocking);
 /* Leaves it to the kernel, with the program's signals able to interrupt it. */

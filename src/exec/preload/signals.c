@@ -9,7 +9,7 @@ enum {
 
 struct vs_kept_actions vs_kept_actions;
 
-uint64_t vs_without_own(uint64_t mask)
+static uint64_t without_own(uint64_t mask)
 {
 	return mask & ~(vs_signal_bit(SIGSYS) | vs_signal_bit(SIGSEGV) | vs_signal_bit(SIGTRAP) |
 			vs_signal_bit(VS_PROBE_SIGNAL));
@@ -17,7 +17,7 @@ uint64_t vs_without_own(uint64_t mask)
 
 static bool is_kept(long signal)
 {
-	return signal >= 1 && signal <= SIGSYS && !vs_without_own(vs_signal_bit((int)signal));
+	return signal >= 1 && signal <= SIGSYS && !without_own(vs_signal_bit((int)signal));
 }
 
 static void set_mask(uint64_t mask)
@@ -39,7 +39,7 @@ static void hand_to_program(int signal, siginfo_t *info, ucontext_t *context)
 	}
 	if (action.flags & SA_RESETHAND)
 		vs_kept_actions.of[signal].handler = SIG_DFL;
-	set_mask(vs_without_own(*(uint64_t *)(void *)&context->uc_sigmask | action.mask));
+	set_mask(without_own(*(uint64_t *)(void *)&context->uc_sigmask | action.mask));
 	((void (*)(int, siginfo_t *, void *))action.handler)(signal, info, context);
 }
 
@@ -80,7 +80,7 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 
 void vs_take_signals(void)
 {
-	uint64_t own = ~vs_without_own(UINT64_MAX);
+	uint64_t own = ~without_own(UINT64_MAX);
 
 	for (int signal = 1; signal <= SIGSYS; signal++) {
 		struct vs_action action = {
@@ -114,7 +114,7 @@ long vs_sys_sigaction(struct vs_syscall *call)
 
 	if (call->a[1]) {
 		wanted = *(struct vs_action *)call->a[1];
-		wanted.mask = vs_without_own(wanted.mask);
+		wanted.mask = without_own(wanted.mask);
 	}
 	if (!is_kept(call->a[0]))
 		return VS_KERNEL(SYS_rt_sigaction, call->a[0], call->a[1] ? &wanted : NULL, old, call->a[3]);
@@ -137,7 +137,7 @@ long vs_sys_sigprocmask(struct vs_syscall *call)
 	if (given && (int)call->a[0] == SIG_UNBLOCK)
 		*mask &= ~*given;
 	else if (given)
-		*mask = vs_without_own(*given | ((int)call->a[0] == SIG_BLOCK ? old : 0));
+		*mask = without_own(*given | ((int)call->a[0] == SIG_BLOCK ? old : 0));
 	if (call->a[2])
 		*(uint64_t *)call->a[2] = old;
 	return 0;
@@ -170,11 +170,11 @@ static long take_pending(uint64_t signals, long info)
 
 long vs_interruption(const struct vs_syscall *call, const struct vs_blocking *blocking)
 {
-	uint64_t mask = vs_without_own(blocking->mask ? *blocking->mask : *vs_program_mask(call));
+	uint64_t mask = without_own(blocking->mask ? *blocking->mask : *vs_program_mask(call));
 	uint64_t pending = 0;
 
 	VS_KERNEL(SYS_rt_sigpending, &pending, VS_SIGSET_BYTES);
-	for (pending = vs_without_own(pending & ~mask); pending; pending &= pending - 1) {
+	for (pending = without_own(pending & ~mask); pending; pending &= pending - 1) {
 		int signal = __builtin_ctzll(pending) + 1;
 		struct vs_action action = { 0 };
 
@@ -211,7 +211,7 @@ long vs_sys_await_signal(struct vs_syscall *call)
 	long result = 0;
 
 	while (!result) {
-		long signal = takes ? take_pending(vs_without_own(*(uint64_t *)call->a[0]), call->a[1]) : 0;
+		long signal = takes ? take_pending(without_own(*(uint64_t *)call->a[0]), call->a[1]) : 0;
 
 		result = signal > 0 ? signal : vs_block(call, &blocking);
 	}
