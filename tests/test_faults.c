@@ -194,7 +194,7 @@ static void a_stalled_run_ends_though_a_fault_keeps_coming(void **state)
 	json_t *result =
 		RUN("incast", "protocol=roce", "nic.timeout=0", "link.length=300m", "until=10ms", "jobs.0.size=100KB",
 		    "faults=[{device: h1, loss: 0.5}, {device: h2, down: true, for: 7us, every: 47us, reroute_after: "
-		    "0.1us}]");
+		    "1us}]");
 
 	assert_string_equal(string_at(result, "status"), "deadlocked");
 }
