@@ -68,7 +68,8 @@ static void wait_for_pcie(struct vs_nic *nic, struct vs_engine *engine, struct v
 	const struct vs_nic_profile *profile = nic->profile;
 	int64_t buffer = profile->config->nic.buffer;
 
-	if (!profile->has_credits && buffer != VS_UNSET && nic->backlog_bytes > buffer) {
+	/* A CNP ends in the NIC, and needs no room in the buffer before PCIe. */
+	if (!profile->has_credits && buffer != VS_UNSET && nic->backlog_bytes > buffer && packet->opcode != VS_CNP) {
 		uint8_t lossless = profile->lossless & 1U << vs_arriving_priority(&profile->classifier, packet);
 
 		nic->port.pausing |= lossless;
@@ -99,12 +100,11 @@ void vs_nic_on_pcie_free(struct vs_nic *nic, struct vs_engine *engine)
 	vs_nic_kick(nic, engine);
 }
 
-/* VS_EVENT_PCIE_FREE comes before a frame of its instant, so nothing waits while PCIe is free. A CNP ends in the
- * NIC, so it neither waits nor finds the buffer full. */
+/* VS_EVENT_PCIE_FREE comes before a frame of its instant, so nothing waits while PCIe is free. */
 void vs_nic_on_packet(struct vs_nic *nic, struct vs_engine *engine, struct vs_nic_qp *qp,
 		      const struct vs_packet *packet)
 {
-	if (VS_LIKELY(nic->pcie_free_at <= engine->now) || packet->opcode == VS_CNP)
+	if (VS_LIKELY(nic->pcie_free_at <= engine->now))
 		take_in(nic, engine, qp, packet);
 	else
 		wait_for_pcie(nic, engine, qp, packet);
