@@ -199,10 +199,21 @@ static void a_stalled_run_ends_though_a_fault_keeps_coming(void **state)
 	assert_string_equal(string_at(result, "status"), "deadlocked");
 }
 
+/* A UC flow has no timers, so nothing at all is on its way during each storm. */
+static void a_run_that_moves_between_storms_is_not_given_up(void **state)
+{
+	json_t *result = RUN("one-flow", "protocol=roce", "jobs.0.flows.0.bytes=5MB", "jobs.0.qp_type=uc",
+			     "faults=[{device: h1, pause_storm: true, for: 8us, every: 9us}, {device: s0, pause_storm: "
+			     "true, for: 8us, every: 9us}]");
+
+	assert_string_equal(string_at(result, "status"), "completed");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_stalled_run_ends_though_a_fault_keeps_coming),
+		TEST(a_run_that_moves_between_storms_is_not_given_up),
 		TEST(dead_link_gives_status_12_after_every_try),
 		TEST(short_flap_is_survived),
 		TEST(routes_avoid_a_dead_spine_after_their_delay),

@@ -69,6 +69,7 @@ struct vs_ticket_report {
 };
 
 #define VS_TICKET_REPORT UINT32_MAX
+#define VS_SIGN_OF_LIFE 0 /* in place of a ticket: the port has sent its first packet since an order */
 
 _Static_assert(sizeof(struct vs_packet) <= sizeof(struct vs_message), "a packet travels as a message");
 _Static_assert(sizeof(struct vs_signal) == sizeof(struct vs_message), "signals can tie, so they fill the message");

@@ -93,6 +93,10 @@ bool vs_port_passes(struct vs_port *port, struct vs_engine *engine, const struct
 	struct vs_port_extras *extras = port->extras;
 
 	vs_port_meets_packet(port, engine);
+	if (extras->owes_sign_of_life)
+		*(struct vs_ticket_report *)vs_engine_report(engine) =
+			(struct vs_ticket_report){ VS_TICKET_REPORT, VS_SIGN_OF_LIFE };
+	extras->owes_sign_of_life = false;
 	if (extras->order.is_down) {
 		port->counters.down_drops++;
 		lose(port, engine, packet, priority);

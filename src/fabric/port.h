@@ -44,7 +44,8 @@ struct vs_port_extras {
 	struct vs_random random;
 	uint32_t next_in_bond; /* an index on its device; its own if it is in none */
 	uint32_t link_changes;
-	struct vs_map drops; /* by QP number */
+	bool owes_sign_of_life; /* it has sent nothing since its last order */
+	struct vs_map drops;	/* by QP number */
 
 	uint8_t storm; /* what it pauses without cause */
 	vs_time storm_since;

@@ -139,6 +139,7 @@ void vs_port_on_order(struct vs_port *port, struct vs_engine *engine, const stru
 	extras->link_changes += vs_port_has_link(port) != (!order->is_down || order->has_link);
 	port->is_special = true;
 	extras->order = *order;
+	extras->owes_sign_of_life = true;
 	extras->storm = order->storms ? lossless : 0;
 	if (port->protocol == VS_INFINIBAND)
 		return;

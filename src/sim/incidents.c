@@ -7,6 +7,7 @@
 #include "sim/rerouting.h"
 
 #define EVERY_GROUP UINT32_MAX
+#define SLOWEST_PAUSE_RESPONSE (10 * VS_US)
 
 /* What happens to each occurrence, in this order when they fall together. */
 enum step {
@@ -48,8 +49,9 @@ struct vs_incidents {
 	uint32_t *unswept; /* the times that it has gone down and not been made active again */
 	uint32_t *swept;   /* ports that are active again as soon as a manager is in charge */
 	size_t swept_count;
-	vs_time alarm_for, acted_at;
-	uint32_t *touched; /* ports, at one instant */
+	vs_time alarm_for;
+	vs_time settled_at; /* the last orders, and the pauses that they cause, have arrived */
+	uint32_t *touched;  /* ports, at one instant */
 	size_t touched_count;
 	struct ticket *tickets;
 	struct vs_fault **ticketed;
@@ -194,6 +196,7 @@ static void send_order(struct vs_incidents *incidents, struct vs_engine *engine,
 				if (is_hit(entry, occurrence_at(schedule, active)))
 					add_effect(incidents, schedule->fault, entry, &order);
 	}
+	incidents->settled_at = VS_MAX(incidents->settled_at, at + graph->ends[number].delay + SLOWEST_PAUSE_RESPONSE);
 	incidents->is_cut[number] = order.is_down;
 	order.has_link = !order.is_down && incidents->unswept[number];
 	order.is_down |= order.has_link;
@@ -237,7 +240,7 @@ static void act(struct vs_incidents *incidents, struct vs_engine *engine, vs_tim
 		for (enum step step = BEGIN; step < STEPS; step++)
 			while (time_of_step(schedule, step) == at)
 				take_step(incidents, schedule, step);
-	incidents->acted_at = at;
+	incidents->settled_at = VS_MAX(incidents->settled_at, at);
 	if (at == incidents->manager.takeover_at)
 		vs_manager_update(&incidents->manager, incidents->is_cut, at);
 	if (incidents->manager.is_in_charge)
@@ -266,8 +269,8 @@ static void look_ahead(struct vs_incidents *incidents, struct vs_engine *engine)
 static bool is_hopeless(struct vs_incidents *incidents, const struct vs_engine *engine)
 {
 	vs_time next = vs_engine_next_window(engine);
-	/* The orders of a step just before are no sign of life. */
-	bool is_alive = next != VS_NEVER && next > incidents->acted_at;
+	/* An earlier event may be the faults' own doing. If it is traffic that they let go, a port says so. */
+	bool is_alive = next != VS_NEVER && next > incidents->settled_at;
 	bool may_help = next != VS_NEVER || incidents->manager.takeover_at != VS_NEVER;
 
 	for (struct schedule *schedule = incidents->schedules; schedule < incidents->schedules + incidents->count;
@@ -375,7 +378,10 @@ bool vs_incidents_on_report(struct vs_incidents *incidents, struct vs_engine *en
 {
 	const struct vs_ticket_report *said = (const void *)&report->message;
 
-	if (said->kind == VS_TICKET_REPORT)
+	if (said->kind == VS_TICKET_REPORT && said->ticket == VS_SIGN_OF_LIFE)
+		for (size_t i = 0; i < incidents->count; i++)
+			incidents->schedules[i].idle_steps = 0;
+	else if (said->kind == VS_TICKET_REPORT)
 		redeem(incidents, said->ticket);
 	else if (report->node != engine->clock_id)
 		return false;
