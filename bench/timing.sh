@@ -2,6 +2,7 @@
 # Sourced by the benchmarks, whose argument is the build folder. Moves to a scratch folder.
 set -euo pipefail
 build=$(realpath "$1")
+# shellcheck disable=SC2034 # the benchmarks use it
 bench=$(realpath "$(dirname "$0")")
 PATH=$build:$PATH
 scratch=$(mktemp -d)
