@@ -1,14 +1,19 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-# Linking each test whole would take longer than running it.
+# Linking each test whole would take longer than running it, so a release has a second copy, with assertions.
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
-add_library(tested STATIC ${library_sources} ${PROJECT_BINARY_DIR}/embedded_files.c support.c endpoint.c captures.c)
-set_source_files_properties(${PROJECT_BINARY_DIR}/embedded_files.c PROPERTIES GENERATED ON)
-add_dependencies(tested embed)
+add_library(tested STATIC support.c endpoint.c captures.c)
+if(CMAKE_BUILD_TYPE STREQUAL Debug)
+  target_sources(tested PRIVATE $<TARGET_OBJECTS:core>)
+else()
+  target_sources(tested PRIVATE ${library_sources} ${PROJECT_BINARY_DIR}/embedded_files.c)
+  set_source_files_properties(${PROJECT_BINARY_DIR}/embedded_files.c PROPERTIES GENERATED ON)
+  add_dependencies(tested embed)
+endif()
 target_include_directories(tested PUBLIC . ../include ../src)
 target_compile_definitions(tested PRIVATE VS_VERSION="${PROJECT_VERSION}" SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
 target_compile_options(tested PUBLIC -UNDEBUG -O1)
-target_link_libraries(tested PUBLIC PkgConfig::CMOCKA PkgConfig::DEPENDENCIES ${CSV_LIBRARY} ${CMAKE_DL_LIBS} m)
+target_link_libraries(tested PUBLIC Threads::Threads PkgConfig::CMOCKA PkgConfig::DEPENDENCIES ${CSV_LIBRARY} ${CMAKE_DL_LIBS} m)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS test_*.c)
 foreach(source IN LISTS unit_tests)

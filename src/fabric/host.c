@@ -183,10 +183,11 @@ static void run(struct vs_node *node, struct vs_engine *engine)
 {
 	struct vs_host *host = VS_CONTAINER(node, struct vs_host, node);
 	struct vs_event event;
+	bool prefetches = host->qp_count > QPS_IN_CACHE;
 
-	for (const struct vs_entry *unfetched = host->qp_count > QPS_IN_CACHE ? engine->upcoming : NULL;;) {
-		if (unfetched && engine->upcoming == unfetched)
-			unfetched = unfetched->key == VS_LAST_KEY ? NULL : vs_host_prefetch(host, unfetched);
+	for (const struct vs_entry *unfetched = engine->upcoming;;) {
+		if (prefetches && engine->upcoming == unfetched && unfetched->key != VS_LAST_KEY)
+			unfetched = vs_host_prefetch(host, unfetched);
 		if (!vs_engine_next(engine, &event))
 			break;
 		on_event(host, engine, vs_tag_kind(event.tag), vs_tag_index(event.tag), event.message);
