@@ -64,3 +64,6 @@ foreach(script IN LISTS script_tests)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
     "SOURCE_DIR=${PROJECT_SOURCE_DIR};BUILD_DIR=${PROJECT_BINARY_DIR};CC=${CMAKE_C_COMPILER};SANITIZERS=${flags}")
 endforeach()
+
+# The longest go first, so that none runs alone at the end.
+set_tests_properties(test_docs test_closed_loop test_ranks test_threads PROPERTIES COST 1)

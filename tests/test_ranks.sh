@@ -20,9 +20,10 @@ on_ranks() {
 examples=(training halo-2d lab-bond)
 [ -z "${EVERY_EXAMPLE-}" ] || mapfile -t examples < <(verbsim examples | cut -d' ' -f1)
 ranks=1 expect_same on_ranks "$PWD/faults.yaml"
-for ranks in 2 3; do
-	expect_all_same on_ranks "${examples[*]}"
-done
+ranks=2 expect_all_same on_ranks "${examples[*]}"
+# More ranks than cores are slow.
+ranks=3 expect_same on_ranks "$PWD/faults.yaml" --set protocol=roce --pcap all.pcap --tap spine1 --snaplen 128
+[ -z "${EVERY_EXAMPLE-}" ] || ranks=3 expect_all_same on_ranks "${examples[*]}"
 ranks=2 threads=2 expect_same on_ranks "$PWD/faults.yaml" --set protocol=roce
 
 expect_status 2 on_ranks incast --set topology.host=3

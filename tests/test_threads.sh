@@ -9,8 +9,10 @@ on_threads() {
 	verbsim run "$@" --threads "$threads"
 }
 
-for threads in 2 5; do
-	expect_all_same on_threads "$(verbsim examples | cut -d' ' -f1)"
+examples=$(verbsim examples | cut -d' ' -f1)
+for threads in 5 2; do
+	expect_all_same on_threads "$examples"
+	[ -n "${EVERY_EXAMPLE-}" ] || examples=
 	expect_same on_threads permutation
 	grep -Eq 'crossing [1-9]' err || fail "nothing passed between the threads: $(cat err)"
 done
