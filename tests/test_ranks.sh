@@ -19,7 +19,8 @@ on_ranks() {
 
 examples=(training halo-2d lab-bond)
 [ -z "${EVERY_EXAMPLE-}" ] || mapfile -t examples < <(verbsim examples | cut -d' ' -f1)
-ranks=1 expect_same on_ranks "$PWD/faults.yaml"
+ranks=1
+expect_same on_ranks "$PWD/faults.yaml"
 ranks=2 expect_all_same on_ranks "${examples[*]}"
 # More ranks than cores are slow.
 ranks=3 expect_same on_ranks "$PWD/faults.yaml" --set protocol=roce --pcap all.pcap --tap spine1 --snaplen 128
