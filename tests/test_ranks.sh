@@ -19,13 +19,13 @@ on_ranks() {
 
 examples=(training halo-2d lab-bond)
 [ -z "${EVERY_EXAMPLE-}" ] || mapfile -t examples < <(verbsim examples | cut -d' ' -f1)
-ranks=1
-expect_same on_ranks "$PWD/faults.yaml"
-ranks=2 expect_all_same on_ranks "${examples[*]}"
+ranks=2
+ranks=1 expect_same on_ranks "$PWD/faults.yaml"
+expect_all_same on_ranks "${examples[*]}"
 # More ranks than cores are slow.
 ranks=3 expect_same on_ranks "$PWD/faults.yaml" --set protocol=roce --pcap all.pcap --tap spine1 --snaplen 128
 [ -z "${EVERY_EXAMPLE-}" ] || ranks=3 expect_all_same on_ranks "${examples[*]}"
-ranks=2 threads=2 expect_same on_ranks "$PWD/faults.yaml" --set protocol=roce
+threads=2 expect_same on_ranks "$PWD/faults.yaml" --set protocol=roce
 
 expect_status 2 on_ranks incast --set topology.host=3
 [ "$(grep -c "unknown key" err)" = 1 ] || fail "the mistake is not named once: $(cat err)"

@@ -128,7 +128,9 @@ static void set_environment(const struct vs_board *board, int board_file)
 		setenv(defaults[i][0], defaults[i][1], false);
 	put_variable("OMPI_MCA_orte_default_hostfile", vs_format("%s/slots", board->root), false);
 	put_variable("OMPI_MCA_orte_tmpdir_base", vs_strdup(board->root), false);
-	put_variable("PATH", vs_format("%s/bin:%s", board->root, getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin"),
+	/* Debian keeps ibstat and its kin in /usr/sbin, which is not on a user's path. */
+	put_variable("PATH",
+		     vs_format("%s/bin:%s:/usr/sbin", board->root, getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin"),
 		     true);
 	put_variable("LD_PRELOAD", vs_format("%s%s%s", preload ? preload : "", preload ? ":" : "", board->shim), true);
 	put_variable(VS_BOARD_VARIABLE, vs_format("/proc/%d/fd/%d", board->server, board_file), true);
