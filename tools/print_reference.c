@@ -3,6 +3,7 @@
 
 #include "model/counters.h"
 #include "model/findings.h"
+#include "scenario/config.h"
 #include "scenario/keys.h"
 
 static void print_values(const struct vs_key *key)
@@ -31,16 +32,21 @@ static void print_values(const struct vs_key *key)
 		printf(", `%s`", key->word);
 }
 
+static const char *use_name(unsigned bit)
+{
+	if (bit < VS_FIRST_TOPOLOGY_USE)
+		return bit == VS_ROCE ? "RoCE" : "InfiniBand";
+	if (bit < VS_FIRST_JOB_USE)
+		return vs_topology_names[bit - VS_FIRST_TOPOLOGY_USE];
+	bit -= VS_FIRST_JOB_USE;
+	return bit < VS_JOB_PATTERN ? vs_job_kind_names[bit] : vs_pattern_names[bit - VS_JOB_PATTERN];
+}
+
 static void print_uses(unsigned uses)
 {
-	static const char *const names[] = { "InfiniBand", "RoCE",	 "star",   "leaf-spine", "fat-tree",
-					     "rail",	   "dragonfly+", "file",   "cables",	 "flows",
-					     "collective", "training",	 "replay", "incast",	 "permutation",
-					     "poisson",	   "halo",	 "barrier" };
-
-	for (unsigned bit = 0; bit < VS_COUNT(names); bit++)
+	for (unsigned bit = 0; uses >> bit; bit++)
 		if (uses >> bit & 1)
-			printf("%s%s", names[bit], uses >> bit > 1 ? ", " : "");
+			printf("%s%s", use_name(bit), uses >> bit > 1 ? ", " : "");
 }
 
 static void print_keys(const char *title, const struct vs_key_table *table)

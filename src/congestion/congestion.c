@@ -11,16 +11,16 @@
 struct lookup {
 	struct vs_cc_parameters parameters;
 	const struct vs_config *config;
-	double *given; /* by entry of congestion.parameters */
+	const struct vs_yaml *own; /* a plug-in's congestion.parameters */
+	double *given;		   /* by entry of those */
 	bool *was_asked;
 	char asked[400];
 };
 
 static double get(struct vs_cc_parameters *parameters, const char *name, double fallback)
 {
-	static const char section[] = "congestion.";
 	struct lookup *lookup = VS_CONTAINER(parameters, struct lookup, parameters);
-	const struct vs_yaml *own = lookup->config->congestion.parameters;
+	const struct vs_yaml *own = lookup->own;
 
 	vs_list_add(lookup->asked, sizeof lookup->asked, name);
 	for (size_t i = 0; i < own->count; i++) {
@@ -29,26 +29,18 @@ static double get(struct vs_cc_parameters *parameters, const char *name, double 
 			return lookup->given[i];
 		}
 	}
-	for (const struct vs_key *key = vs_scenario_keys.keys; key < vs_scenario_keys.keys + vs_scenario_keys.count;
-	     key++) {
-		const union vs_parameter *value = (const void *)((const char *)lookup->config + key->offset);
 
-		if (strncmp(key->path, section, strlen(section)) != 0 || strcmp(key->path + strlen(section), name) != 0)
-			continue;
-		if (key->type == VS_KEY_FLAG)
-			return value->flag;
-		if (key->type == VS_KEY_NUMBER && key->measure.quantity == VS_REAL)
-			return value->real;
-		if (key->type == VS_KEY_NUMBER && value->whole != VS_UNSET)
-			return (double)value->whole;
-	}
-	return fallback;
+	char *path = vs_format("congestion.%s", name);
+	double value = vs_binding_number(&lookup->config->binding, path);
+
+	free(path);
+	return value == VS_UNSET ? fallback : value;
 }
 
 static enum vs_status configure(struct lookup *lookup, const struct vs_congestion *congestion, struct vs_error *err)
 {
 	static const struct vs_measure any_number = { VS_REAL, -DBL_MAX, DBL_MAX, 0 };
-	const struct vs_yaml *own = lookup->config->congestion.parameters;
+	const struct vs_yaml *own = lookup->own;
 
 	for (size_t i = 0; i < own->count; i++) {
 		const struct vs_yaml *value = vs_yaml_value(own, i);
@@ -100,11 +92,10 @@ static enum vs_status load_plugin(const struct vs_config *config, struct vs_cong
 enum vs_status vs_congestion_load(const struct vs_config *config, struct vs_congestion *congestion,
 				  struct vs_error *err)
 {
-	static const struct vs_cc_algorithm *const built_in[] = { NULL,	      &vs_dcqcn,   &vs_hpcc,
-								  &vs_timely, &vs_ztr_rtt, &vs_fecn };
-	const struct vs_yaml *own = config->congestion.parameters;
+#define ROW(constant, name, definition, ...) [constant] = &(definition),
+	static const struct vs_cc_algorithm *const built_in[] = { VS_CONGESTION_ALGORITHMS(ROW) };
 	static const struct vs_yaml none = { .kind = VS_YAML_MAP };
-	struct vs_config view = *config;
+	const struct vs_yaml *own = config->congestion.parameters;
 
 	if (config->congestion.algorithm == VS_CONGESTION_NONE)
 		return VS_OK;
@@ -115,11 +106,11 @@ enum vs_status vs_congestion_load(const struct vs_config *config, struct vs_cong
 		VS_TRY(load_plugin(config, congestion, err));
 	} else {
 		congestion->algorithm = built_in[config->congestion.algorithm];
-		view.congestion.parameters = &none;
+		own = &none;
 	}
 	congestion->settings = vs_calloc(1, congestion->algorithm->settings_size + 1);
 
-	struct lookup lookup = { { get }, &view, VS_NEW(double, own->count), VS_NEW(bool, own->count), "" };
+	struct lookup lookup = { { get }, config, own, VS_NEW(double, own->count), VS_NEW(bool, own->count), "" };
 	enum vs_status status = configure(&lookup, congestion, err);
 
 	free(lookup.given);

@@ -10,7 +10,8 @@ struct vs_congestion {
 	void *library;
 };
 
-extern const struct vs_cc_algorithm vs_dcqcn, vs_hpcc, vs_timely, vs_ztr_rtt, vs_fecn;
+#define VS_DECLARE_ALGORITHM(constant, name, definition, ...) extern const struct vs_cc_algorithm definition;
+VS_CONGESTION_ALGORITHMS(VS_DECLARE_ALGORITHM)
 
 /* congestion must be zeroed, and is the caller's to free even after an error. */
 enum vs_status vs_congestion_load(const struct vs_config *config, struct vs_congestion *congestion,

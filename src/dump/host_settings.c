@@ -25,7 +25,6 @@ static void list_options(const struct vs_printout *at, const struct vs_config *c
 	put(at, "ROCE_CC_PRIO_MASK_P1", NULL, config->congestion.algorithm == VS_CONGESTION_NONE ? 0 : UINT8_MAX);
 	for (const struct vs_key *key = vs_scenario_keys.keys; key < vs_scenario_keys.keys + vs_scenario_keys.count;
 	     key++) {
-		const void *field = (const char *)config + key->offset;
 		char name[64];
 
 		if (strncmp(key->help, "DCQCN", strlen("DCQCN")) != 0 && !strstr(key->path, "cnp"))
@@ -33,10 +32,10 @@ static void list_options(const struct vs_printout *at, const struct vs_config *c
 		snprintf(name, sizeof name, "%s_P1", strchr(key->path, '.') + 1);
 		for (char *letter = name; *letter; letter++)
 			*letter = (char)toupper((unsigned char)*letter);
-		if (key->type == VS_KEY_FLAG)
-			put(at, name, *(const bool *)field ? "True" : "False", *(const bool *)field);
-		else
-			put(at, name, NULL, *(const int64_t *)field);
+
+		long long value = (long long)vs_binding_number(&config->binding, key->path);
+
+		put(at, name, key->type != VS_KEY_FLAG ? NULL : value ? "True" : "False", value);
 	}
 }
 

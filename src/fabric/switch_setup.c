@@ -24,14 +24,13 @@ void vs_switch_profile_init(struct vs_switch_profile *profile, const struct vs_c
 bool vs_switch_can_be_plain(const struct vs_config *config, uint32_t largest_frame)
 {
 	const struct vs_switch_config *sw = &config->sw;
-	enum vs_congestion_algorithm algorithm = config->congestion.algorithm;
 
-	if (vs_routing_is_dynamic(config) || algorithm == VS_CONGESTION_FECN)
+	if (vs_routing_is_dynamic(config) || config->congestion.algorithm == VS_CONGESTION_FECN)
 		return false;
 	return config->protocol == VS_INFINIBAND ||
 	       (sw->trust == VS_TRUST_DSCP && vs_crosses_routers(config->nic.network) && sw->cell == 1 && !sw->trims &&
 		sw->mtu >= largest_frame && sw->pfc.watchdog == VS_UNSET && sw->ecn.alpha == VS_UNSET &&
-		algorithm != VS_CONGESTION_HPCC && algorithm != VS_CONGESTION_PLUGIN);
+		!config->congestion.may_use_telemetry);
 }
 
 struct vs_receiver vs_switch_receiver(const struct vs_config *config)

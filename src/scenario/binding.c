@@ -69,6 +69,15 @@ struct vs_setting *vs_binding_setting(const struct vs_binding *binding, const ch
 	return &binding->settings[index];
 }
 
+double vs_binding_number(const struct vs_binding *binding, const char *path)
+{
+	size_t index = index_of_key(binding->table, path);
+
+	return index < binding->table->count
+		       ? vs_value_number(&binding->table->keys[index], binding->settings[index].value)
+		       : VS_UNSET;
+}
+
 static const char *last_name(const char *path)
 {
 	const char *dot = strrchr(path, '.');

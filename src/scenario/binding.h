@@ -44,6 +44,8 @@ enum vs_status vs_binding_check_uses(struct vs_binding *binding, unsigned uses, 
 				     struct vs_error *err);
 
 struct vs_setting *vs_binding_setting(const struct vs_binding *binding, const char *path);
+/* As vs_value_number, and VS_UNSET if the table has no such key. */
+double vs_binding_number(const struct vs_binding *binding, const char *path);
 /* Where the user gave a field of the record; or the whole, if it has a default. */
 struct vs_loc vs_binding_loc(const struct vs_binding *binding, const void *field);
 /* The same for whichever of two fields was given later. */

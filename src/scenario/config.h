@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/time.h"
+#include "scenario/congestion_keys.h"
 #include "scenario/job.h"
 #include "wire/framing.h"
 
@@ -19,15 +20,6 @@ enum {
 	VS_MOST_CONNECTIONS = 16000000,
 };
 
-enum vs_topology_kind {
-	VS_STAR,
-	VS_LEAF_SPINE,
-	VS_FAT_TREE,
-	VS_RAIL,
-	VS_DRAGONFLY,
-	VS_FILE,
-	VS_CABLES
-};
 enum vs_routing {
 	VS_ROUTING_AUTO,
 	VS_ROUTING_ECMP,
@@ -52,22 +44,9 @@ enum vs_transport {
 enum vs_link_type {
 	VS_LINK_TYPE_AUTO = 4
 };
-enum vs_subnets {
-	VS_SUBNET_PER_LEAF,
-	VS_ONE_SUBNET
-};
 enum vs_trust {
 	VS_TRUST_DSCP,
 	VS_TRUST_PCP
-};
-enum vs_congestion_algorithm {
-	VS_CONGESTION_NONE,
-	VS_CONGESTION_DCQCN,
-	VS_CONGESTION_HPCC,
-	VS_CONGESTION_TIMELY,
-	VS_CONGESTION_ZTR_RTT,
-	VS_CONGESTION_FECN,
-	VS_CONGESTION_PLUGIN,
 };
 enum vs_subnet_manager {
 	VS_BUILT_IN_MANAGER,
@@ -91,15 +70,6 @@ enum vs_narrows {
 
 enum {
 	VS_MOST_GIDS = 6
-};
-
-struct vs_topology_config {
-	enum vs_topology_kind kind;
-	int64_t hosts, hosts_per_leaf, spines, k, groups, leaves;
-	double oversubscription;
-	enum vs_subnets subnets;
-	const char *path;
-	const struct vs_yaml *switches, *cables;
 };
 
 struct vs_link_config {
@@ -188,26 +158,6 @@ struct vs_switch_config {
 	struct vs_ecn_config ecn;
 };
 
-enum {
-	VS_ALGORITHM_KEYS = 31
-};
-
-/* An algorithm asks for its parameters by name, so they need no names here. */
-union vs_parameter {
-	int64_t whole;
-	double real;
-	bool flag;
-};
-
-struct vs_congestion_config {
-	enum vs_congestion_algorithm algorithm;
-	int64_t min_time_between_cnps, cnp_dscp;
-	int64_t threshold, marking_rate;
-	const char *path;
-	const struct vs_yaml *parameters;
-	union vs_parameter values[VS_ALGORITHM_KEYS];
-};
-
 struct vs_sm_config {
 	enum vs_subnet_manager kind;
 	const struct vs_yaml *nodes;
@@ -269,12 +219,8 @@ void vs_config_show(const struct vs_config *config, FILE *out);
 /* On the wire, with room for telemetry where the algorithm may use it. */
 static inline uint32_t vs_largest_frame_of(const struct vs_config *config)
 {
-	enum vs_congestion_algorithm algorithm = config->congestion.algorithm;
-	bool may_grow =
-		config->protocol == VS_ROCE && (algorithm == VS_CONGESTION_HPCC || algorithm == VS_CONGESTION_PLUGIN);
-
 	return vs_largest_wire_bytes(config->nic.framing, (uint32_t)config->nic.mtu) +
-	       (may_grow ? VS_TELEMETRY_BYTES : 0);
+	       (config->congestion.may_use_telemetry ? VS_TELEMETRY_BYTES : 0);
 }
 
 static inline bool vs_is_generated(const struct vs_config *config)

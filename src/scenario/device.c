@@ -132,6 +132,18 @@ static enum vs_status choose_gid(struct vs_config *config, struct vs_error *err)
 	return VS_OK;
 }
 
+static void settle_congestion(struct vs_congestion_config *congestion, enum vs_protocol protocol)
+{
+#define TELEMETRY(constant, name, definition, needs_it) [constant] = (needs_it),
+	static const bool uses_telemetry[] = { [VS_CONGESTION_PLUGIN] = true, VS_CONGESTION_ALGORITHMS(TELEMETRY) };
+
+	if ((congestion->algorithm == VS_CONGESTION_FECN) != (protocol == VS_INFINIBAND))
+		congestion->algorithm = protocol == VS_ROCE ? VS_CONGESTION_DCQCN : VS_CONGESTION_NONE;
+	if (protocol == VS_INFINIBAND)
+		congestion->min_time_between_cnps = 0;
+	congestion->may_use_telemetry = uses_telemetry[congestion->algorithm];
+}
+
 enum vs_status vs_device_keys_settle(struct vs_config *config, struct vs_error *err)
 {
 	struct vs_nic_config *nic = &config->nic;
@@ -139,8 +151,7 @@ enum vs_status vs_device_keys_settle(struct vs_config *config, struct vs_error *
 	if (nic->mtu & (nic->mtu - 1))
 		return vs_error_at(err, vs_binding_loc(&config->binding, &nic->mtu), "use 256, 512, 1024, 2048 or 4096",
 				   "nic.mtu: RDMA has no MTU of %lld", (long long)nic->mtu);
-	if ((config->congestion.algorithm == VS_CONGESTION_FECN) != (config->protocol == VS_INFINIBAND))
-		config->congestion.algorithm = config->protocol == VS_ROCE ? VS_CONGESTION_DCQCN : VS_CONGESTION_NONE;
+	settle_congestion(&config->congestion, config->protocol);
 	if (config->protocol == VS_ROCE) {
 		config->sm.lmc = 0;
 		config->sw.sharp = false;
@@ -149,7 +160,6 @@ enum vs_status vs_device_keys_settle(struct vs_config *config, struct vs_error *
 	} else {
 		nic->network = nic->grh ? VS_IB_GLOBAL : VS_IB_LOCAL;
 		nic->vlan = VS_UNSET;
-		config->congestion.min_time_between_cnps = 0;
 	}
 	nic->has_wrong_link_type = nic->link_type != VS_LINK_TYPE_AUTO && nic->link_type % 2 != config->protocol;
 	nic->uses_mrc = nic->transport == VS_TRANSPORT_MRC && config->protocol == VS_ROCE;

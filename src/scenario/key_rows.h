@@ -16,5 +16,7 @@
 #define BYTES(field, least) NUMBER(field, VS_SIZE, least, VS_MOST_BYTES)
 #define CHOICE(field, names) FIELD(VS_KEY_CHOICE, field), .choices = (names)
 #define PLAIN(kind, field) FIELD(VS_KEY_##kind, field), .choices = NULL
+#define PARAMETER(quantity, least, most) .type = VS_KEY_NUMBER, .offset = VS_NO_FIELD, .measure = { quantity, least, most, 0 }, .choices = NULL
+#define FLAG_PARAMETER .type = VS_KEY_FLAG, .offset = VS_NO_FIELD, .choices = NULL
 #define SPAN(field, least) NUMBER(field, VS_TIME, least, VS_LATEST_START)
 /* clang-format on */

@@ -1,10 +1,12 @@
 /* The keys of a scenario and of its faults. */
+#include "scenario/congestion_keys.h"
 #include "scenario/key_rows.h"
 
+#define NAME(constant, name, ...) name,
+#define TOPOLOGY_NAME(kind, name) name,
+
 const char *const vs_protocol_names[] = { "infiniband", "roce", NULL };
-const char *const vs_topology_names[] = {
-	"star", "leaf-spine", "fat-tree", "rail", "dragonfly+", "file", "cables", NULL
-};
+const char *const vs_topology_names[] = { VS_TOPOLOGIES(TOPOLOGY_NAME) NULL };
 static const char *const subnet_names[] = { "leaf", "one", NULL };
 static const char *const routing_names[] = { "auto",   "ecmp",	   "ftree",   "minhop", "updn",
 					     "dfsssp", "adaptive", "flowlet", "spray",	NULL };
@@ -12,7 +14,7 @@ static const char *const recovery_names[] = { "auto", "go-back-n", "selective", 
 static const char *const transport_names[] = { "rc", "mrc", NULL };
 static const char *const link_type_names[] = { "infiniband", "roce", "ib", "ethernet", "auto", NULL };
 const char *const vs_trust_names[] = { "dscp", "pcp", NULL };
-const char *const vs_congestion_names[] = { "none", "dcqcn", "hpcc", "timely", "ztr-rtt", "fecn", "plugin", NULL };
+static const char *const congestion_names[] = { "none", VS_CONGESTION_ALGORITHMS(NAME) "plugin", NULL };
 static const char *const manager_names[] = { "built-in", "none", NULL };
 static const char *const numa_names[] = { "local", "remote", NULL };
 static const char *const tuning_names[] = { "ampere", "hopper", "blackwell", NULL };
@@ -22,12 +24,8 @@ static const char *const tuning_names[] = { "ampere", "hopper", "blackwell", NUL
 #define INFINIBAND .only_for = VS_FOR_INFINIBAND
 #define FABRIC .grain = VS_BY_FABRIC
 #define DEVICE .grain = VS_BY_DEVICE
-#define GENERATED (VS_FOR_STAR | VS_FOR_LEAF_SPINE | VS_FOR_RAIL)
 #define BY_PRIORITY(field, most) FIELD(VS_KEY_BY_PRIORITY, field), .measure = { VS_INTEGER, 0, most, 0 }, .choices = NULL
 
-#define SLOT(number) congestion.values[number]
-#define DCQCN(slot, name, least, most, fallback, help) \
-	{ "congestion." #name, INTEGER(SLOT(slot), least, most), fallback, "DCQCN: " help, ROCE }
 #define CLASSES(section, of_priority, weights) \
 	{ section ".prio2tc", BY_PRIORITY(of_priority, 7), "auto", \
 	  "Traffic class of each priority, as {3: 3}, and 0 for the rest; auto is one each", ROCE, .word = "auto" }, \
@@ -45,34 +43,7 @@ static const struct vs_key scenario_keys[] = {
 	  .word = "auto" },
 	{ "baselines", PLAIN(FLAG, baselines), "false", .help = "Also simulate each job alone, for what the others cost it" },
 
-	{ "topology.kind", CHOICE(topology.kind, vs_topology_names), NULL, "How the cables run",
-	  .required_for = VS_FOR_ANY },
-	{ "topology.hosts", INTEGER(topology.hosts, 1, VS_MOST_NICS), NULL, "Number of hosts",
-	  .only_for = GENERATED, .required_for = GENERATED },
-	{ "topology.hosts_per_leaf", INTEGER(topology.hosts_per_leaf, 1, VS_MOST_NICS), "auto",
-	  "Hosts under a leaf; auto takes the ports that the uplinks leave",
-	  .word = "auto", .only_for = VS_FOR_LEAF_SPINE | VS_FOR_RAIL | VS_FOR_DRAGONFLY },
-	{ "topology.spines", INTEGER(topology.spines, 0, VS_MOST_NICS), "auto",
-	  "Spines, in all or in a Dragonfly+ group; auto follows the oversubscription, and 0 leaves the leaves apart",
-	  .word = "auto", .only_for = VS_FOR_LEAF_SPINE | VS_FOR_RAIL | VS_FOR_DRAGONFLY },
-	{ "topology.oversubscription", NUMBER(topology.oversubscription, VS_REAL, 0.25, 1024), "1",
-	  "A leaf's capacity towards hosts over its capacity towards spines",
-	  .only_for = VS_FOR_LEAF_SPINE | VS_FOR_RAIL },
-	{ "topology.k", INTEGER(topology.k, 2, 160), NULL, "Ports of each switch, an even number; gives k^3/4 hosts",
-	  .only_for = VS_FOR_FAT_TREE, .required_for = VS_FOR_FAT_TREE },
-	{ "topology.groups", INTEGER(topology.groups, 1, 4096), NULL, "Groups, each a leaf-spine network",
-	  .only_for = VS_FOR_DRAGONFLY, .required_for = VS_FOR_DRAGONFLY },
-	{ "topology.leaves", INTEGER(topology.leaves, 1, 4096), NULL, "Leaves in each group",
-	  .only_for = VS_FOR_DRAGONFLY, .required_for = VS_FOR_DRAGONFLY },
-	{ "topology.subnets", CHOICE(topology.subnets, subnet_names), "leaf",
-	  "A routed subnet for each leaf, or one that is bridged", ROCE },
-	{ "topology.path", PLAIN(PATH, topology.path), NULL, "A CSV file of cables (a,b,gbps,delay_ns), or what ibnetdiscover printed",
-	  .only_for = VS_FOR_FILE, .required_for = VS_FOR_FILE },
-	{ "topology.switches", PLAIN(TREE, topology.switches), "[]", "The switches' names; every other device is a host",
-	  .only_for = VS_FOR_CABLES },
-	{ "topology.cables", PLAIN(TREE, topology.cables), NULL,
-	  "A list of [node1/mlx5_0, leaf0/swp1], each with a rate and then a length if they are its own",
-	  .only_for = VS_FOR_CABLES, .required_for = VS_FOR_CABLES },
+	VS_TOPOLOGY_KEYS,
 
 	{ "link.rate", RATE(link.rate), "400G", .help = "Rate of each cable, in each direction" },
 	{ "link.length", LENGTH(link.delay), "5m", "Length of each cable, at 5 ns a metre", .rivals = "link.delay" },
@@ -232,57 +203,7 @@ static const struct vs_key scenario_keys[] = {
 	{ "sm.high_limit", INTEGER(sm.high_limit, 0, 255), "0",
 	  "Units of 4 KiB that the first lanes send before another gets a packet; 0 is one packet, and 255 no limit", INFINIBAND },
 
-	{ "congestion.algorithm", CHOICE(congestion.algorithm, vs_congestion_names), "dcqcn",
-	  .help = "fecn is InfiniBand's, which has none otherwise; RoCE takes it as dcqcn" },
-	{ "congestion.cnp_dscp", INTEGER(congestion.cnp_dscp, 0, 63), "48", "DSCP of congestion notifications", ROCE },
-	{ "congestion.min_time_between_cnps", INTEGER(congestion.min_time_between_cnps, 0, 4095), "4",
-	  "Microseconds between one port's CNPs", ROCE },
-	DCQCN(0, rate_reduce_monitor_period, 0, 1e6, "4", "microseconds between cuts of the rate"),
-	DCQCN(1, rate_to_set_on_first_cnp, 0, 1e8, "0", "Mb/s after the first CNP; 0 makes an ordinary cut"),
-	DCQCN(2, rpg_gd, 1, 15, "11", "a cut takes alpha / 2^rpg_gd of the rate, with alpha from 0 to 1024"),
-	DCQCN(3, rpg_min_dec_fac, 0, 100, "50", "per cent of the rate that a cut leaves at least"),
-	DCQCN(4, rpg_min_rate, 1, 1e8, "1", "lowest rate, in Mb/s"),
-	DCQCN(5, initial_alpha_value, 0, 1023, "1023", "alpha at the first CNP, in 1024ths"),
-	DCQCN(6, dce_tcp_g, 0, 1023, "1019", "share of alpha kept at each update, in 1024ths"),
-	DCQCN(7, dce_tcp_rtt, 1, 131071, "1", "microseconds between updates of alpha"),
-	DCQCN(8, rpg_time_reset, 1, 131071, "300", "microseconds between increases"),
-	DCQCN(9, rpg_byte_reset, 0, 32767, "32767", "units of 64 B sent between increases; 0 turns the counter off"),
-	DCQCN(10, rpg_threshold, 1, 31, "1", "increases in each stage: fast recovery, additive, then hyper"),
-	DCQCN(11, rpg_ai_rate, 0, 1e8, "5", "additive step of the target rate, in Mb/s"),
-	DCQCN(12, rpg_hai_rate, 0, 1e8, "50", "hyper step of the target rate, in Mb/s"),
-	{ "congestion.clamp_tgt_rate", PLAIN(FLAG, SLOT(13)), "false",
-	  "DCQCN: every cut sets the target to the rate before it", ROCE },
-	{ "congestion.clamp_tgt_rate_after_time_inc", PLAIN(FLAG, SLOT(14)), "true",
-	  "DCQCN: so does a cut after an increase by the timer, and not only by the byte counter", ROCE },
-	{ "congestion.eta", NUMBER(SLOT(15), VS_REAL, 0.01, 1), "0.95", "HPCC: the utilisation to aim for", ROCE },
-	{ "congestion.max_stage", INTEGER(SLOT(16), 0, 1000), "0",
-	  "HPCC: additive steps before a multiplicative one", ROCE },
-	{ "congestion.additive_increase", NUMBER(SLOT(17), VS_RATE, 1e3, VS_MOST_RATE), "auto",
-	  "A step up; auto is the line rate over 2,500 for HPCC, 1,000 for TIMELY and 200 for ZTR-RTT", ROCE,
-	  .word = "auto" },
-	{ "congestion.base_rtt", NUMBER(SLOT(18), VS_TIME, VS_NS, VS_MOST_DELAY), "auto",
-	  "HPCC and ZTR-RTT: the round trip without queues; auto is each connection's own", ROCE, .word = "auto" },
-	{ "congestion.min_rate", RATE(SLOT(19)), "auto",
-	  "The lowest rate; auto is the line rate over 100 for TIMELY, and over 1,000 for HPCC and ZTR-RTT", ROCE,
-	  .word = "auto" },
-	{ "congestion.t_low", DELAY(SLOT(20)), "50us", "TIMELY: below this round trip the rate rises", ROCE },
-	{ "congestion.t_high", DELAY(SLOT(21)), "500us", "TIMELY: above this round trip it falls", ROCE },
-	{ "congestion.min_rtt", NUMBER(SLOT(22), VS_TIME, VS_NS, VS_MOST_DELAY), "20us",
-	  "TIMELY: the gradient is the change in the round trip over this", ROCE },
-	{ "congestion.beta", NUMBER(SLOT(23), VS_REAL, 0, 1), "0.8", "TIMELY and ZTR-RTT: the gain of a cut", ROCE },
-	{ "congestion.ewma", NUMBER(SLOT(24), VS_REAL, 0, 1), "0.875", "TIMELY: the weight of the newest change", ROCE },
-	{ "congestion.target_delay", NUMBER(SLOT(25), VS_TIME, VS_NS, VS_MOST_DELAY), "13us",
-	  "ZTR-RTT: the time in queues above which the rate falls", ROCE },
-	{ "congestion.threshold", BUFFER(congestion.threshold, 0), "64KiB", "FECN: the queue above which a switch marks", INFINIBAND, FABRIC },
-	{ "congestion.marking_rate", INTEGER(congestion.marking_rate, 0, 65535), "10",
-	  "FECN: the mean number of packets between two marks", INFINIBAND, FABRIC },
-	{ "congestion.ccti_increase", INTEGER(SLOT(26), 1, 255), "1", "FECN: the entries that a BECN moves a sender up its table of delays", INFINIBAND },
-	{ "congestion.ccti_timer", NUMBER(SLOT(27), VS_TIME, VS_US, VS_MOST_DELAY), "10us", "FECN: between its steps back down", INFINIBAND },
-	{ "congestion.ccti_limit", INTEGER(SLOT(28), 1, 16383), "1023", "FECN: the table's last entry", INFINIBAND },
-	{ "congestion.ccti_min", INTEGER(SLOT(29), 0, 255), "0", "FECN: the entry at which the steps down end", INFINIBAND },
-	{ "congestion.ccti_scale", NUMBER(SLOT(30), VS_REAL, 0.01, 1024), "16", "FECN: the entries that add one packet's time to the delay", INFINIBAND },
-	{ "congestion.path", PLAIN(PATH, congestion.path), NULL, "A plug-in's shared object", ROCE },
-	{ "congestion.parameters", PLAIN(TREE, congestion.parameters), "{}", "A plug-in's own numbers, by name", ROCE },
+	VS_CONGESTION_KEYS,
 
 	{ "devices", PLAIN(TREE, devices), "{}", .help = "Exceptions by place, as {h5: {nic: {dscp: 0}}}" },
 	{ "faults", PLAIN(TREE, fault_list), "[]", .help = "A list of faults" },

@@ -5,9 +5,11 @@
 #include <stdint.h>
 
 #include "base/units.h"
+#include "scenario/topology_keys.h"
 
 /* What a number holds when it was left out, or given as its key's word (auto, unlimited, all). */
 #define VS_UNSET (-1)
+#define VS_NO_FIELD UINT32_MAX
 
 /* The type of the field is beside each. */
 enum vs_key_type {
@@ -23,29 +25,31 @@ enum vs_key_type {
 	VS_KEY_TREE,	    /* const struct vs_yaml *, which its user reads */
 };
 
-/* Where a key has a meaning. The kinds are in the order of their enums. */
+enum {
+	VS_FIRST_TOPOLOGY_USE = 2,
+	VS_FIRST_JOB_USE = VS_FIRST_TOPOLOGY_USE + VS_TOPOLOGY_KINDS
+};
+
+/* Where a key has a meaning. Protocols, topologies, jobs and patterns are each in the order of their enums. */
+/* clang-format off */
+#define VS_TOPOLOGY_USE(kind, name) VS_FOR_##kind = 1 << (VS_FIRST_TOPOLOGY_USE + VS_##kind),
 enum vs_use {
 	VS_FOR_INFINIBAND = 1 << 0,
 	VS_FOR_ROCE = 1 << 1,
-	VS_FOR_STAR = 1 << 2,
-	VS_FOR_LEAF_SPINE = 1 << 3,
-	VS_FOR_FAT_TREE = 1 << 4,
-	VS_FOR_RAIL = 1 << 5,
-	VS_FOR_DRAGONFLY = 1 << 6,
-	VS_FOR_FILE = 1 << 7,
-	VS_FOR_CABLES = 1 << 8,
-	VS_FOR_FLOWS = 1 << 9,
-	VS_FOR_COLLECTIVE = 1 << 10,
-	VS_FOR_TRAINING = 1 << 11,
-	VS_FOR_REPLAY = 1 << 12,
-	VS_FOR_INCAST = 1 << 13,
-	VS_FOR_PERMUTATION = 1 << 14,
-	VS_FOR_POISSON = 1 << 15,
-	VS_FOR_HALO = 1 << 16,
-	VS_FOR_BARRIER = 1 << 17,
+	VS_TOPOLOGIES(VS_TOPOLOGY_USE)
+	VS_FOR_FLOWS = 1 << VS_FIRST_JOB_USE,
+	VS_FOR_COLLECTIVE = VS_FOR_FLOWS << 1,
+	VS_FOR_TRAINING = VS_FOR_FLOWS << 2,
+	VS_FOR_REPLAY = VS_FOR_FLOWS << 3,
+	VS_FOR_INCAST = VS_FOR_FLOWS << 4,
+	VS_FOR_PERMUTATION = VS_FOR_FLOWS << 5,
+	VS_FOR_POISSON = VS_FOR_FLOWS << 6,
+	VS_FOR_HALO = VS_FOR_FLOWS << 7,
+	VS_FOR_BARRIER = VS_FOR_FLOWS << 8,
 	VS_FOR_PROTOCOLS = VS_FOR_INFINIBAND | VS_FOR_ROCE,
-	VS_FOR_ANY = (1 << 18) - 1,
+	VS_FOR_ANY = 2 * VS_FOR_BARRIER - 1,
 };
+/* clang-format on */
 
 /* How finely `devices` can change a key of the sections host, nic, switch, link and congestion. */
 enum vs_grain {
@@ -57,7 +61,7 @@ enum vs_grain {
 struct vs_key {
 	const char *path;
 	enum vs_key_type type;
-	uint32_t offset;
+	uint32_t offset; /* of its field; or VS_NO_FIELD, for a number or a flag that is only read by name */
 	struct vs_measure measure;
 	const char *const *choices;
 	const char *fallback; /* the default, as YAML */
@@ -79,7 +83,7 @@ extern const struct vs_key_table vs_scenario_keys, vs_job_keys, vs_flow_keys, vs
 extern const char *const vs_protocol_names[], *const vs_topology_names[], *const vs_job_kind_names[];
 extern const char *const vs_collective_names[], *const vs_algorithm_names[], *const vs_pattern_names[];
 extern const char *const vs_op_names[], *const vs_qp_type_names[];
-extern const char *const vs_congestion_names[], *const vs_trust_names[];
+extern const char *const vs_trust_names[];
 
 /* The ranges that files beside a scenario share with it. */
 #define VS_LEAST_RATE 1e6

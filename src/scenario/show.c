@@ -31,8 +31,9 @@ static void print_value(int width, const struct vs_yaml *value, const struct vs_
 }
 
 /* Absolute, so that the output can be saved anywhere. */
-static void print_path(int width, const char *path, const struct vs_yaml *origin, FILE *out)
+static void print_path(int width, const struct vs_yaml *origin, struct vs_arena *arena, FILE *out)
 {
+	const char *path = vs_value_path(arena, origin);
 	char *absolute = realpath(path, NULL);
 	struct vs_yaml value = { .kind = VS_YAML_SCALAR, .text = absolute ? absolute : path };
 
@@ -40,10 +41,10 @@ static void print_path(int width, const char *path, const struct vs_yaml *origin
 	free(absolute);
 }
 
-static void print_flows(int width, int indent, const struct vs_yaml *flows, FILE *out)
+static void print_flows(int width, int indent, const struct vs_yaml *flows, struct vs_arena *arena, FILE *out)
 {
 	if (flows->kind == VS_YAML_SCALAR) {
-		print_path(width, flows->text, flows, out);
+		print_path(width, flows, arena, out);
 		return;
 	}
 	fputc('\n', out);
@@ -95,19 +96,17 @@ static void print_record(const struct vs_binding *binding, int indent, FILE *out
 	for (size_t i = 0; i < binding->table->count; i++) {
 		const struct vs_key *key = &binding->table->keys[i];
 		const struct vs_yaml *value = binding->settings[i].value;
-		const void *field = (const char *)binding->record + key->offset;
 
 		if (!is_shown(binding, i) || strcmp(key->path, "jobs") == 0)
 			continue;
 		int width = previous[0] ? print_name(key->path, previous, indent, out)
 					: indent + print_name(key->path, previous, 0, out);
 
-		if (key->type == VS_KEY_PATH)
-			print_path(width, *(const char *const *)field, value, out);
-		else if (strstr(key->path, ".model") && key->type == VS_KEY_TEXT && vs_model_is_file(value->text))
-			print_path(width, vs_value_path(binding->arena, value), value, out);
+		if (key->type == VS_KEY_PATH ||
+		    (strstr(key->path, ".model") && key->type == VS_KEY_TEXT && vs_model_is_file(value->text)))
+			print_path(width, value, binding->arena, out);
 		else if (strcmp(key->path, "flows") == 0)
-			print_flows(width, indent, *(const struct vs_yaml *const *)field, out);
+			print_flows(width, indent, value, binding->arena, out);
 		else
 			print_value(width, value, value, out);
 		previous = key->path;

@@ -141,11 +141,9 @@ static enum vs_status store_table(const struct vs_key *key, const struct vs_yaml
 	return VS_OK;
 }
 
-enum vs_status vs_value_store(struct vs_arena *arena, const struct vs_key *key, const struct vs_yaml *value,
-			      void *record, struct vs_error *err)
+static enum vs_status store(struct vs_arena *arena, const struct vs_key *key, const struct vs_yaml *value, void *field,
+			    struct vs_error *err)
 {
-	void *field = (char *)record + key->offset;
-
 	if (!value)
 		return key->type == VS_KEY_NUMBER ? store_number(key, NULL, field, err) : VS_OK;
 	if (key->type < VS_KEY_PRIORITIES)
@@ -176,4 +174,31 @@ enum vs_status vs_value_store(struct vs_arena *arena, const struct vs_key *key, 
 		break;
 	}
 	return VS_OK;
+}
+
+union scalar {
+	int64_t whole;
+	double real;
+	bool flag;
+};
+
+enum vs_status vs_value_store(struct vs_arena *arena, const struct vs_key *key, const struct vs_yaml *value,
+			      void *record, struct vs_error *err)
+{
+	union scalar unkept;
+
+	return store(arena, key, value, key->offset == VS_NO_FIELD ? &unkept : (void *)((char *)record + key->offset),
+		     err);
+}
+
+double vs_value_number(const struct vs_key *key, const struct vs_yaml *value)
+{
+	union scalar scalar = { 0 };
+	struct vs_error unused;
+
+	if (key->type == VS_KEY_FLAG)
+		return value && store_flag(key, value, &scalar.flag, &unused) == VS_OK && scalar.flag;
+	if (key->type != VS_KEY_NUMBER || store_number(key, value, &scalar, &unused) != VS_OK)
+		return VS_UNSET;
+	return key->measure.quantity == VS_REAL ? scalar.real : (double)scalar.whole;
 }
