@@ -2,7 +2,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 # Linking each test whole would take longer than running it, so a release has a second copy, with assertions.
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
-add_library(tested STATIC support.c endpoint.c captures.c)
+add_library(tested STATIC support.c endpoint.c captures.c frames.c)
 if(CMAKE_BUILD_TYPE STREQUAL Debug)
   target_sources(tested PRIVATE $<TARGET_OBJECTS:core>)
 else()

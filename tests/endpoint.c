@@ -51,7 +51,7 @@ struct endpoint *new_endpoint(struct vs_qp_setup setup)
 	vs_mr_register(&endpoint->mr);
 	assert_int_equal(endpoint->mr.key, MEMORY_KEY);
 	setup.pd = &endpoint->pd;
-	setup.send_cq = setup.receive_cq = &endpoint->cq;
+	setup.cq = &endpoint->cq;
 	setup.port_mtu = 1024;
 	setup.ack_every = setup.ack_every ? setup.ack_every : 64;
 	vs_qp_create(&endpoint->qp, &setup);

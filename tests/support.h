@@ -9,7 +9,7 @@
 #include <cmocka.h>
 #include <jansson.h>
 
-#include "base/memory.h"
+#include "base/arena.h"
 #include "verbsim/verbsim.h"
 
 /* Formats text that lasts until the test ends. */

@@ -199,6 +199,17 @@ static void a_stalled_run_ends_though_a_fault_keeps_coming(void **state)
 	assert_string_equal(string_at(result, "status"), "deadlocked");
 }
 
+/* The storm's own pauses are on their way for 50 us, and must not pass for traffic. */
+static void a_stalled_run_ends_though_pauses_are_slow_to_act(void **state)
+{
+	json_t *result =
+		RUN("incast", "protocol=roce", "nic.timeout=0", "switch.pfc.response=50us", "until=100ms",
+		    "jobs.0.size=100KB",
+		    "faults=[{device: h1, loss: 0.5}, {device: h2, pause_storm: true, for: 7us, every: 147us}]");
+
+	assert_string_equal(string_at(result, "status"), "deadlocked");
+}
+
 /* A UC flow has no timers, so nothing at all is on its way during each storm. */
 static void a_run_that_moves_between_storms_is_not_given_up(void **state)
 {
@@ -213,6 +224,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_stalled_run_ends_though_a_fault_keeps_coming),
+		TEST(a_stalled_run_ends_though_pauses_are_slow_to_act),
 		TEST(a_run_that_moves_between_storms_is_not_given_up),
 		TEST(dead_link_gives_status_12_after_every_try),
 		TEST(short_flap_is_survived),

@@ -6,6 +6,7 @@
 
 #include "base/random.h"
 #include "endpoint.h"
+#include "frames.h"
 
 enum {
 	MESSAGES = 24,
@@ -116,7 +117,7 @@ static void put_on_wire(struct side *to, struct vs_packet packet)
 
 		vs_render_packet(&frame, &packet, &pool, &(struct vs_surroundings){ 0 });
 		assert_true(vs_frame_decode(&frame, VS_ROCE, bytes, vs_frame_encode(&frame, bytes)));
-		vs_read_packet(&to->inbox[to->in_flight++], &pool, &frame);
+		packet_of_frame(&to->inbox[to->in_flight++], &pool, &frame);
 	}
 }
 

@@ -4,6 +4,7 @@
 
 #include "captures.h"
 #include "endpoint.h"
+#include "frames.h"
 #include "transport/cm.h"
 
 enum {
@@ -145,7 +146,7 @@ static struct vs_packet packet_of(const struct captured *real)
 {
 	struct vs_packet packet;
 
-	vs_read_packet(&packet, &pool, &real->frame);
+	packet_of_frame(&packet, &pool, &real->frame);
 	return packet;
 }
 

@@ -1,26 +1,10 @@
 #include "base/memory.h"
 
-#include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-enum {
-	CACHE_LINE = 64,
-	FIRST_CHUNK = 16 << 10,
-	LARGEST_CHUNK = 16 << 20,
-	HUGE_PAGE = 2 << 20,
-	FIRST_PLOT = 1 << 10,
-	LARGEST_PLOT = 16 << 10
-};
-
-struct vs_arena_chunk {
-	struct vs_arena_chunk *older;
-};
 
 void *vs_allocated(void *memory)
 {
@@ -46,7 +30,7 @@ char *vs_strdup(const char *text)
 	return vs_allocated(strdup(text));
 }
 
-static char *format_list(const char *format, va_list arguments)
+char *vs_format_list(const char *format, va_list arguments)
 {
 	char *text = NULL;
 
@@ -58,7 +42,7 @@ char *vs_format(const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	char *text = format_list(format, arguments);
+	char *text = vs_format_list(format, arguments);
 
 	va_end(arguments);
 	return text;
@@ -77,85 +61,4 @@ uint64_t vs_memory_available(void)
 	struct rlimit limit;
 
 	return getrlimit(RLIMIT_AS, &limit) == 0 ? VS_MIN(machine, limit.rlim_cur) : machine;
-}
-
-static void add_chunk(struct vs_arena *arena, size_t needed)
-{
-	size_t usual = VS_MIN(arena->total + FIRST_CHUNK, (size_t)LARGEST_CHUNK);
-	size_t size = sizeof(struct vs_arena_chunk) + VS_MAX(needed, usual);
-	struct vs_arena_chunk *chunk = vs_calloc(1, size);
-
-	size_t before_page = -(uintptr_t)chunk % HUGE_PAGE;
-
-	if (size >= before_page + HUGE_PAGE)
-		madvise((char *)chunk + before_page, (size - before_page) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-	chunk->older = arena->chunks;
-	arena->chunks = chunk;
-	arena->next = (char *)(chunk + 1);
-	arena->end = (char *)chunk + size;
-	arena->total += size;
-}
-
-static bool has_room(const struct vs_arena *arena, size_t bytes)
-{
-	return arena->next && bytes <= (size_t)(arena->end - arena->next);
-}
-
-static void add_plot(struct vs_arena *arena, size_t needed)
-{
-	struct vs_arena *whole = &arena->estate->arena;
-	size_t size = VS_MAX(needed, VS_MIN(arena->total + FIRST_PLOT, (size_t)LARGEST_PLOT));
-
-	pthread_mutex_lock(&arena->estate->lock);
-	if (!has_room(whole, size))
-		add_chunk(whole, size);
-	arena->next = whole->next;
-	arena->end = whole->next += size;
-	pthread_mutex_unlock(&arena->estate->lock);
-	arena->total += size;
-}
-
-void *vs_arena_alloc(struct vs_arena *arena, size_t count, size_t size)
-{
-	size_t bytes = count * size;
-	size_t alignment = VS_MIN(size & -size, (size_t)CACHE_LINE);
-
-	if (!has_room(arena, bytes + alignment))
-		(arena->estate ? add_plot : add_chunk)(arena, bytes + alignment);
-
-	char *memory = arena->next + (-(uintptr_t)arena->next & (alignment - 1));
-
-	arena->next = memory + bytes;
-	return memory;
-}
-
-void *vs_arena_copy(struct vs_arena *arena, const void *items, size_t count, size_t size)
-{
-	void *copy = vs_arena_alloc(arena, count, size);
-
-	return count ? memcpy(copy, items, count * size) : copy;
-}
-
-char *vs_arena_format(struct vs_arena *arena, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	char *text = format_list(format, arguments);
-	char *kept = vs_arena_copy(arena, text, strlen(text) + 1, 1);
-
-	va_end(arguments);
-	free(text);
-	return kept;
-}
-
-void vs_arena_free(struct vs_arena *arena)
-{
-	while (arena->chunks) {
-		struct vs_arena_chunk *older = arena->chunks->older;
-
-		free(arena->chunks);
-		arena->chunks = older;
-	}
-	*arena = (struct vs_arena){ 0 };
 }

@@ -31,6 +31,17 @@ static inline vs_time vs_time_of_bytes(vs_byte_time byte_time, uint32_t bytes)
 	return (vs_time)((byte_time * bytes + (1U << VS_BYTE_TIME_SHIFT) - 1) >> VS_BYTE_TIME_SHIFT);
 }
 
+/* InfiniBand gives each timeout and lifetime as an exponent, of up to 31. */
+static inline vs_time vs_time_of_exponent(uint64_t exponent)
+{
+	return 4096 * VS_NS << exponent;
+}
+
+static inline double vs_to_seconds(vs_time time)
+{
+	return (double)time / (double)VS_SECOND;
+}
+
 /* For estimates and reports, where the bytes may be too many for whole picoseconds. */
 static inline double vs_ps_at_rate(double bytes, double rate_bps)
 {

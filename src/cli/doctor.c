@@ -98,7 +98,7 @@ int vs_command_doctor(int argc, char **argv)
 	argp_parse(&argp, argc, argv, 0, NULL, &options);
 
 	enum vs_status status = examine(&options, &seen, &err);
-	bool has_error = vs_findings_have_error(&seen.findings);
+	bool has_error = vs_first_error(&seen.findings);
 
 	vs_casefile_free(&seen);
 	vs_scenario_free(options.hardware);

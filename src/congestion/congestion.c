@@ -45,8 +45,7 @@ static enum vs_status configure(struct lookup *lookup, const struct vs_congestio
 	for (size_t i = 0; i < own->count; i++) {
 		const struct vs_yaml *value = vs_yaml_value(own, i);
 
-		VS_TRY(vs_measure_parse(&any_number, "congestion.parameters",
-					value->kind == VS_YAML_SCALAR ? value->text : "", vs_yaml_loc(value),
+		VS_TRY(vs_measure_parse(&any_number, "congestion.parameters", vs_yaml_word(value), vs_yaml_loc(value),
 					&lookup->given[i], err));
 	}
 	if (congestion->algorithm->configure)

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "model/path.h"
 
 /* Resources are numbered: every port, then each NIC's PCIe from memory and to it, then each switch's cables to other
@@ -37,7 +38,6 @@ struct vs_assessor *vs_assessor_create(const struct vs_routes *routes, const str
 	struct vs_assessor *assessor = VS_NEW(struct vs_assessor, 1);
 
 	*assessor = (struct vs_assessor){
-
 		.graph = graph,
 		.routes = routes,
 		.first_pcie = graph->ports,
@@ -256,8 +256,7 @@ struct vs_assessment vs_assess(struct vs_assessor *assessor, struct vs_load *loa
 	struct vs_limit *bottleneck = &tally.assessment.bottleneck;
 
 	assessor->graph = load->graph;
-	if (load->demand_count)
-		qsort(load->demands, load->demand_count, sizeof *load->demands, compare_latest_first);
+	VS_SORT(load->demands, load->demand_count, compare_latest_first);
 	for (size_t i = 0; i < load->demand_count; i++)
 		add_demand(assessor, &tally, &load->demands[i]);
 	tally.assessment.trunk = tally.busiest_port;

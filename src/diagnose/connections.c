@@ -187,8 +187,12 @@ static void check_parts(struct vs_evidence *evidence)
 			is_reached |= !vs_is_down(graph, nic) && distance[graph->ends[nic].peer] != VS_NO_TIER;
 		if (!is_reached)
 			vs_soften(VS_FIND(evidence, VS_UNREACHABLE, 0, vs_node_name(graph, host),
-					  "add or mend the cables between their switches", "no path joins it to %s",
-					  vs_node_name(graph, first).text),
+					  "add or mend the cables between their switches",
+					  "no path joins it to %s; its cable leads to %s",
+					  vs_node_name(graph, first).text,
+					  vs_node_name(graph,
+						       graph->ends[vs_plugged_nic(graph, graph->first_port[host])].peer)
+						  .text),
 				  true);
 	}
 	free(queue);

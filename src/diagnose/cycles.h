@@ -6,8 +6,7 @@
 
 /* A zeroed one is empty. */
 struct vs_waits {
-	uint64_t *pairs; /* open addressing; 0 is no pair */
-	size_t count, capacity;
+	struct vs_map pairs; /* the lane that waits, above the one that it waits for */
 };
 
 void vs_waits_add(struct vs_waits *waits, uint32_t port, uint32_t waits_for, uint32_t lane);

@@ -75,23 +75,9 @@ static const struct vs_job_result *last_job(const struct vs_result *result)
 	return last;
 }
 
-static const struct vs_finding *finding_of(const struct vs_result *result, enum vs_finding_code code)
-{
-	for (size_t i = 0; i < result->findings.count; i++)
-		if (code == VS_FINDING_CODES ? result->findings.items[i].severity == VS_ERROR
-					     : result->findings.items[i].code == code)
-			return &result->findings.items[i];
-	return NULL;
-}
-
 static const char *algorithm_of(const struct vs_job_result *job)
 {
 	return job->row_count ? job->rows[job->row_count - 1].algorithm : "";
-}
-
-static uint32_t packet_bytes(const struct vs_config *config)
-{
-	return vs_wire_bytes(config->nic.framing, VS_WRITE_MIDDLE, (uint32_t)config->nic.mtu);
 }
 
 static const char *hardware_cause(const struct vs_result *own, const struct vs_result *best, struct vs_arena *arena)
@@ -99,13 +85,13 @@ static const char *hardware_cause(const struct vs_result *own, const struct vs_r
 	const struct vs_config *configs[2] = { own->graph->configs[0], best->graph->configs[0] };
 	const struct vs_verdict *verdict = &last_job(own)->verdict;
 	double ratio = verdict->bound_ps / last_job(best)->verdict.bound_ps;
-	double framing = (double)packet_bytes(configs[0]) / (double)configs[0]->nic.mtu * (double)configs[1]->nic.mtu /
-			 packet_bytes(configs[1]);
+	double framing = (double)vs_full_packet_bytes(configs[0]) / (double)configs[0]->nic.mtu *
+			 (double)configs[1]->nic.mtu / vs_full_packet_bytes(configs[1]);
 
 	if (framing > 1 && 2 * log(framing) > log(ratio))
 		return vs_arena_format(arena, "headers: %lld B take %u B on the wire, against %u for %lld",
-				       (long long)configs[0]->nic.mtu, packet_bytes(configs[0]),
-				       packet_bytes(configs[1]), (long long)configs[1]->nic.mtu);
+				       (long long)configs[0]->nic.mtu, vs_full_packet_bytes(configs[0]),
+				       vs_full_packet_bytes(configs[1]), (long long)configs[1]->nic.mtu);
 	return vs_arena_format(arena, "hardware: its bound is %.1f%% longer, and the limit is %s (%s)",
 			       100 * (ratio - 1), verdict->bottleneck, verdict->part);
 }
@@ -125,7 +111,7 @@ static const char *cause_of(const struct vs_result *own, const struct vs_result 
 			    struct vs_arena *arena)
 {
 	const struct vs_job_result *job = last_job(own);
-	const struct vs_finding *collision = finding_of(own, VS_ECMP_COLLISION);
+	const struct vs_finding *collision = vs_first_finding(&own->findings, VS_ECMP_COLLISION);
 	const struct vs_counters *totals = &own->totals;
 	vs_time latencies[2] = { own->graph->configs[0]->sw.latency, best->graph->configs[0]->sw.latency };
 
@@ -167,7 +153,7 @@ void vs_decide(struct vs_comparison *comparison)
 			comparison->best = variant;
 	}
 	for (struct vs_variant *variant = comparison->variants; variant < end; variant++) {
-		const struct vs_finding *error = finding_of(variant->result, VS_FINDING_CODES);
+		const struct vs_finding *error = vs_first_error(&variant->result->findings);
 
 		variant->gap = variant->has_completed && comparison->best && last_job(variant->result)
 				       ? variant->mean_ps / comparison->best->mean_ps - 1

@@ -9,8 +9,7 @@ static void check_nic(struct vs_evidence *evidence, const struct vs_graph *graph
 	const struct vs_host_config *host = &config->host;
 	uint32_t variant = vs_port_variant(graph, nic);
 	double port_gbps = (double)graph->ends[nic].rate / 1e9;
-	double goodput = (double)graph->ends[nic].rate * (double)config->nic.mtu /
-			 vs_wire_bytes(config->nic.framing, VS_WRITE_MIDDLE, (uint32_t)config->nic.mtu);
+	double goodput = (double)graph->ends[nic].rate * (double)config->nic.mtu / vs_full_packet_bytes(config);
 
 	if (!host->gpudirect)
 		VS_FIND(evidence, VS_GPUDIRECT_OFF, variant, vs_culprit_name(graph, nic),

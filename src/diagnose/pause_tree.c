@@ -72,19 +72,6 @@ static struct chain follow(const struct tree *tree, uint32_t port)
 	return chain;
 }
 
-/* The caller frees it. */
-static char *chain_text(const struct vs_graph *graph, const struct chain *chain)
-{
-	char *text = NULL;
-	size_t size = 0;
-	FILE *out = vs_allocated(open_memstream(&text, &size));
-
-	for (uint32_t i = 0; i < chain->length; i++)
-		fprintf(out, "%s%s", i ? " -> " : "", vs_port_name(graph, chain->ports[i]).text);
-	fclose(out);
-	return text;
-}
-
 static void check_victim(const struct tree *tree, const struct vs_job_evidence *job, const struct vs_demand *demand)
 {
 	const struct vs_graph *graph = tree->evidence->graph;
@@ -108,7 +95,7 @@ static void check_victim(const struct tree *tree, const struct vs_job_evidence *
 		if (way->ports[i] == root)
 			return;
 
-	char *text = chain_text(graph, &chain);
+	char *text = vs_chain_text(graph, chain.ports, chain.length);
 	bool is_mild = (double)demand->took < BADLY_SLOWED * explained;
 
 	vs_soften(VS_FIND(tree->evidence, VS_VICTIM_FLOW, is_mild ? UINT64_MAX : root, vs_port_name(graph, root),
@@ -127,7 +114,7 @@ static void report_storm(const struct tree *tree, uint32_t node, const struct ch
 {
 	const struct vs_graph *graph = tree->evidence->graph;
 	uint32_t source = vs_far_port(graph, longest->ports[longest->length - 1]);
-	char *text = chain_text(graph, longest);
+	char *text = vs_chain_text(graph, longest->ports, longest->length);
 
 	VS_FIND(tree->evidence, VS_PAUSE_STORM, node,
 		vs_is_host(graph, node) ? vs_port_name(graph, source) : vs_node_name(graph, node),

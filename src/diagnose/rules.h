@@ -43,6 +43,7 @@ void vs_check_symmetry(struct vs_evidence *evidence);
 void vs_check_management(struct vs_evidence *evidence);
 void vs_check_connections(struct vs_evidence *evidence);
 void vs_check_pause_trees(struct vs_evidence *evidence);
+void vs_check_outcome(struct vs_evidence *evidence);
 
 /* A check looks at every port, and a run at those that it used. */
 static inline bool vs_is_of_interest(const struct vs_evidence *evidence, uint32_t port)

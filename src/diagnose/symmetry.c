@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "base/sort.h"
 #include "diagnose/rules.h"
 
 #define NOWHERE UINT32_MAX
@@ -52,7 +53,7 @@ static struct pattern pattern_of(const struct vs_graph *graph, uint32_t node, st
 			room[pattern.count++] = (struct tie){ vs_is_unplugged(graph, port) ? NOWHERE : peer, port };
 	}
 	if (!is_host)
-		qsort(room, pattern.count, sizeof *room, compare_ties);
+		VS_SORT(room, pattern.count, compare_ties);
 	for (uint32_t i = 0; i < pattern.count; i++)
 		pattern.hash = vs_mix(pattern.hash + room[i].peer);
 	return pattern;

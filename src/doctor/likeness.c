@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sort.h"
 #include "doctor/triage.h"
 
 /* Those of one group and key should agree. */
@@ -93,7 +94,7 @@ void vs_triage_likeness(struct vs_casefile *seen)
 	}
 	if (!count)
 		return;
-	qsort(claims, count, sizeof *claims, compare_claims);
+	VS_SORT(claims, count, compare_claims);
 	for (const struct claim *first = claims; first < claims + count;)
 		first = judge(seen, first, claims + count);
 	free(claims);

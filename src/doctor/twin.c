@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sort.h"
+
 enum {
 	LEAST_HOSTS = 2
 };
@@ -210,12 +212,11 @@ static void list_members(struct vs_twin *twin)
 				VS_APPEND(member.ports, member.port_count, port);
 		if (!member.port_count)
 			continue;
-		qsort(member.ports, member.port_count, sizeof(struct vs_seen_place *), compare_ports);
+		VS_SORT(member.ports, member.port_count, compare_ports);
 		VS_APPEND(twin->members, twin->member_count, member);
 		twin->host_count += !vs_is_on_switch(device);
 	}
-	if (twin->member_count)
-		qsort(twin->members, twin->member_count, sizeof *twin->members, compare_members);
+	VS_SORT(twin->members, twin->member_count, compare_members);
 }
 
 void vs_twin_build(struct vs_twin *twin, struct vs_casefile *seen, enum vs_protocol protocol)

@@ -119,7 +119,7 @@ void vs_print_opensm_conf(const struct vs_printout *at)
 	int exponent = 0;
 
 	while (exponent < 0x14 &&
-	       (config->sw.hoq_lifetime == VS_UNSET || 4096 * VS_NS << exponent < config->sw.hoq_lifetime))
+	       (config->sw.hoq_lifetime == VS_UNSET || vs_time_of_exponent(exponent) < config->sw.hoq_lifetime))
 		exponent++;
 	VS_PUT(at, "routing_engine %s\nlmc %d\nhead_of_queue_lifetime 0x%02x\ncongestion_control %s\n",
 	       engines[config->routing] ? engines[config->routing] : "ftree,minhop", (int)config->sm.lmc, exponent,

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sort.h"
+
 enum {
 	FEW_ENTRIES = 24,
 	DIGIT_BITS = 7,
@@ -167,6 +169,6 @@ struct vs_entry *vs_agenda_sort(struct vs_agenda *agenda, const struct vs_visit 
 		sort_roughly(entries, agenda->scratch, visit->count, agenda->offset_bits);
 	}
 	if (!sort_by_insertion(entries, visit->count))
-		qsort(entries, visit->count, sizeof *entries, compare_entries);
+		VS_SORT(entries, visit->count, compare_entries);
 	return entries;
 }

@@ -6,7 +6,7 @@
 #include <assert.h>
 #include <stdint.h>
 
-#include "base/memory.h"
+#include "base/arena.h"
 #include "base/time.h"
 
 enum {

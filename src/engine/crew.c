@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "base/thread.h"
+#include "engine/border.h"
 #include "engine/flag.h"
 #include "engine/partition.h"
-#include "engine/ranks.h"
 
 enum {
 	EVENTS_BETWEEN_REVIEWS = 200000,

@@ -1,4 +1,5 @@
 #include "engine/engine.h"
+#include "base/sort.h"
 #include "engine/crew.h"
 
 #include <stdlib.h>
@@ -168,7 +169,7 @@ bool vs_engine_run_control(struct vs_engine *engine)
 
 	if (!count)
 		return true;
-	qsort(engine->reports, count, sizeof *engine->reports, compare_reports);
+	VS_SORT(engine->reports, count, compare_reports);
 	for (size_t i = 0; i < count; i++)
 		engine->reports[i].at += engine->skipped;
 	engine->report_count = 0;

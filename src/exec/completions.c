@@ -112,7 +112,8 @@ void vs_deliver(struct vs_user_cq *cq, const struct ib_uverbs_wc *wc, bool is_so
 	memcpy(vs_ring_slot(&cq->ring, cq->ring.next), wc, sizeof *wc);
 	vs_ring_publish(&cq->ring);
 
-	if (vs_cq_wakes(cq->arming, is_solicited, wc->status)) {
+	if (cq->arming == VS_CQ_NEXT ||
+	    (cq->arming == VS_CQ_SOLICITED && (is_solicited || wc->status != VS_WC_SUCCESS))) {
 		cq->arming = VS_CQ_UNARMED;
 		vs_notify(cq);
 	}

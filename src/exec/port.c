@@ -74,7 +74,6 @@ long vs_path_of(const struct vs_world *world, uint32_t nic, const struct ib_uver
 	if (attr->is_global && vs_is_multicast(gid)) {
 		*peer = VS_NO_PORT;
 	} else if (config->protocol == VS_ROCE) {
-
 		*peer = vs_nic_with_gid(&world->directory, gid);
 		/* Linux finds no neighbour. */
 		if (*peer == VS_NO_PORT)

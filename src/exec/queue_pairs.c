@@ -17,7 +17,7 @@ static struct vs_nic_qp *take_qp(struct vs_adapter *adapter, struct vs_qp_setup 
 	struct vs_host *host = vs_host_of(world, adapter->nic);
 	struct vs_nic_qp *qp = NULL;
 
-	setup.send_cq = setup.receive_cq = &host->completions;
+	setup.cq = &host->completions;
 	if (vs_fifo_count(&adapter->retired) > LEAST_RETIRED) {
 		qp = VS_FIFO_POP(&adapter->retired, struct vs_nic_qp *);
 		setup.qpn = qp->qp.setup.qpn;
@@ -121,9 +121,7 @@ long vs_destroy_qp(struct vs_object *object)
 	vs_set_streaming(object->context->file.world, object->context->pid, false);
 	vs_leave_groups(object->context->file.world, qp);
 	qp->qp->program = NULL;
-	vs_nic_qp_renew(
-		qp->qp,
-		(struct vs_qp_setup){ .send_cq = setup->send_cq, .receive_cq = setup->receive_cq, .qpn = setup->qpn });
+	vs_nic_qp_renew(qp->qp, (struct vs_qp_setup){ .cq = setup->cq, .qpn = setup->qpn });
 	*VS_FIFO_PUSH(&object->context->adapter->retired, struct vs_nic_qp *) = qp->qp;
 	qp->send_cq->users--;
 	qp->receive_cq->users--;

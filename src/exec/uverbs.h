@@ -82,6 +82,12 @@ struct vs_user_ah {
 	uint8_t gid[16];
 };
 
+enum vs_cq_arming {
+	VS_CQ_UNARMED,
+	VS_CQ_SOLICITED,
+	VS_CQ_NEXT
+};
+
 struct vs_user_cq {
 	struct vs_object object;
 	struct vs_ring ring;

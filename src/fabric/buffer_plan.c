@@ -107,7 +107,7 @@ int64_t vs_granted_credits(const struct vs_graph *graph, uint32_t port)
 	if (peer->sw.headroom_on_top) {
 		vs_time credit_latency = VS_MAX(own->sw.latency, own->nic.rx_latency);
 		int64_t in_flight = bytes_during(end, 2 * end->delay + peer->sw.latency + credit_latency);
-		int64_t full_packet = vs_wire_bytes(own->nic.framing, VS_WRITE_MIDDLE, (uint32_t)own->nic.mtu);
+		int64_t full_packet = vs_full_packet_bytes(own);
 
 		/* A packet holds its credits while it comes in, while it goes out, and for the round trip. */
 		blocks += (VS_DIV_UP(in_flight, full_packet) + 3) * frame_blocks;

@@ -100,12 +100,10 @@ struct vs_nic_qp *vs_host_open(struct vs_host *host, const struct vs_connection 
 	struct vs_nic *nic = &host->nics[connection->nic];
 	struct vs_nic_qp *qp = vs_nic_qp_create(nic, vs_port_config(connection->graph, nic->port.number),
 						(struct vs_qp_setup){
-							.send_cq = &host->completions,
-							.receive_cq = &host->completions,
+							.cq = &host->completions,
 							.qpn = connection->qpn,
 							.service = connection->service,
 							.reports_written = connection->reports_written,
-
 						});
 
 	*attr = attributes_of(host, connection);

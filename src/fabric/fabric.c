@@ -133,15 +133,20 @@ static void build_nic(struct vs_fabric *fabric, uint32_t address, uint32_t numbe
 		nic->lanes[lane].credits = credits;
 }
 
+struct vs_receiver vs_far_receiver(const struct vs_graph *graph, uint32_t port)
+{
+	uint32_t far = vs_far_port(graph, port);
+
+	return (vs_is_nic(graph, far) ? vs_nic_receiver : vs_switch_receiver)(vs_port_config(graph, far));
+}
+
 static void connect_ports(struct vs_fabric *fabric)
 {
 	const struct vs_graph *graph = fabric->graph;
 
 	fabric->lookahead = VS_NEVER;
 	for (uint32_t number = 0; number < graph->ports; number++) {
-		uint32_t far = vs_far_port(graph, number);
-		struct vs_receiver peer =
-			(vs_is_nic(graph, far) ? vs_nic_receiver : vs_switch_receiver)(vs_port_config(graph, far));
+		struct vs_receiver peer = vs_far_receiver(graph, number);
 		struct vs_port elsewhere;
 		struct vs_port *own = vs_fabric_port(fabric, number);
 		struct vs_port *port = own ? own : &elsewhere;

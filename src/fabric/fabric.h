@@ -35,6 +35,8 @@ void vs_fabric_build(struct vs_fabric *fabric, const struct vs_graph *graph, con
 void vs_fabric_add_trees(struct vs_fabric *fabric, const struct vs_aggregation *aggregation);
 void vs_fabric_free(struct vs_fabric *fabric);
 
+/* What lies at the other end of a port's cable. */
+struct vs_receiver vs_far_receiver(const struct vs_graph *graph, uint32_t port);
 /* Ports are among all. NULL for one that this process does not have. */
 struct vs_port *vs_fabric_port(const struct vs_fabric *fabric, uint32_t port);
 /* That wait to leave a switch's port. */

@@ -99,7 +99,7 @@ struct vs_host {
 	struct vs_arena arena;	     /* for what need not grow, its programs' too */
 };
 
-/* Leaves the NICs zeroed.  */
+/* Leaves the NICs zeroed. */
 void vs_host_init(struct vs_host *host, const struct vs_config *config, uint32_t id, struct vs_estate *estate);
 void vs_host_free(struct vs_host *host);
 

@@ -35,7 +35,7 @@ static inline void deliver(struct vs_nic_qp *qp, struct vs_engine *engine, const
 	} else if (vs_qp_has_ack(&qp->qp)) {
 		vs_nic_line_up(qp, VS_TURN_ACK);
 	}
-	if (VS_UNLIKELY((packet->traffic_class & VS_ECN_MASK) == VS_ECN_CONGESTED) && packet->is_data) {
+	if (VS_UNLIKELY(vs_met_congestion(packet)) && packet->is_data) {
 		qp->troubles.ecn_marks++;
 		if (nic->profile->sends_cnps && qp->qp.setup.service != VS_UD)
 			vs_nic_on_mark(qp, engine);

@@ -104,6 +104,8 @@ void vs_port_count_drop(struct vs_port *port, const struct vs_packet *packet);
 void vs_port_set_blocked(struct vs_port *port, vs_time now, uint8_t blocked);
 /* The port must be free. Sends one PFC frame that brings the peer up to date with port->pausing. */
 void vs_port_send_pause(struct vs_port *port, struct vs_engine *engine);
+/* After an order: has the peer told again what to pause. */
+void vs_port_renew_pauses(struct vs_port *port, vs_time now);
 /* After each of these three the port may have something new to send. */
 void vs_port_on_pause(struct vs_port *port, vs_time now, uint8_t paused, const struct vs_scheduler *scheduler);
 void vs_port_on_pause_due(struct vs_port *port, struct vs_engine *engine);
@@ -202,14 +204,17 @@ static VS_ALWAYS_INLINE void vs_port_send(struct vs_port *port, struct vs_engine
 					    vs_tag(VS_EVENT_FRAME, port->peer_port)) = *packet;
 }
 
+static inline void vs_post_signal(struct vs_engine *engine, uint32_t node, vs_time at, uint32_t tag, uint64_t value)
+{
+	*(struct vs_signal *)vs_engine_post(engine, node, at, tag) = (struct vs_signal){ .value = value };
+}
+
 /* Credits take their own wire time to arrive, but no bandwidth from the link. */
 static inline void vs_port_return_credits(const struct vs_port *port, struct vs_engine *engine, vs_time freed_at,
 					  uint32_t lane, uint32_t wire_bytes)
 {
-	struct vs_signal *signal = vs_engine_post(engine, port->peer, freed_at + port->signal_flight,
-						  vs_tag(VS_EVENT_CREDIT, port->peer_port * VS_PRIORITIES + lane));
-
-	*signal = (struct vs_signal){ .value = vs_credit_blocks(wire_bytes) };
+	vs_post_signal(engine, port->peer, freed_at + port->signal_flight,
+		       vs_tag(VS_EVENT_CREDIT, port->peer_port * VS_PRIORITIES + lane), vs_credit_blocks(wire_bytes));
 }
 
 static inline void vs_port_wait_for_credits(struct vs_port *port, vs_time now, uint32_t lane)

@@ -1,4 +1,4 @@
-/* A port's pause frames, and the faults that it is ordered to have.
+/* A port's pause frames.
  *
  * A pause that is refreshed in time simply holds, and its refreshes are counted and not sent, so a long one costs no
  * events. One that runs out first has timers: the sender lets the peer go at the moment it would, and once the refresh
@@ -54,9 +54,8 @@ struct vs_counters vs_port_counters(const struct vs_port *port, vs_time now)
 
 static void tell(const struct vs_port *port, struct vs_engine *engine, uint8_t paused)
 {
-	*(struct vs_signal *)vs_engine_post(engine, port->peer, engine->now + port->signal_flight,
-					    vs_tag(VS_EVENT_PAUSE, port->peer_port)) =
-		(struct vs_signal){ .value = paused };
+	vs_post_signal(engine, port->peer, engine->now + port->signal_flight, vs_tag(VS_EVENT_PAUSE, port->peer_port),
+		       paused);
 }
 
 /* With nothing enabled it shows only that the refreshes have stopped. */
@@ -123,29 +122,11 @@ void vs_port_on_pause(struct vs_port *port, vs_time now, uint8_t paused, const s
 	vs_port_set_blocked(port, now, vs_port_is_down(port) ? 0 : paused);
 }
 
-void vs_port_on_order(struct vs_port *port, struct vs_engine *engine, const struct vs_link_order *order,
-		      uint8_t lossless)
+/* A link that comes up knows of no pause. */
+void vs_port_renew_pauses(struct vs_port *port, vs_time now)
 {
-	struct vs_port_extras *extras = port->extras;
-	uint32_t signal_bytes = vs_signal_bytes(port->protocol);
-
-	if (port->backlog)
-		vs_port_meets_packet(port, engine);
-	port->counters = vs_port_counters(port, engine->now);
-	port->blocked_since = port->told_at = extras->storm_since = engine->now;
-	port->signal_flight +=
-		vs_time_of_bytes(order->byte_time, signal_bytes) - vs_time_of_bytes(port->byte_time, signal_bytes);
-	port->byte_time = order->byte_time;
-	extras->link_changes += vs_port_has_link(port) != (!order->is_down || order->has_link);
-	port->is_special = true;
-	extras->order = *order;
-	extras->owes_sign_of_life = true;
-	extras->storm = order->storms ? lossless : 0;
-	if (port->protocol == VS_INFINIBAND)
-		return;
-	/* A link that comes up knows of no pause. */
-	if (order->is_down) {
-		show(port, engine->now, 0, 0);
+	if (vs_port_is_down(port)) {
+		show(port, now, 0, 0);
 		port->told = port->blocked = 0;
 	}
 	port->announced = ~port->pausing;

@@ -1,6 +1,5 @@
 #include "formats/cable_csv.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -19,11 +18,6 @@ enum {
 /* Switches follow the hosts, whose number is known only at the end. */
 #define FIRST_SWITCH (1U << 31)
 
-struct named_switch {
-	const char *name;
-	uint32_t index;
-};
-
 struct host_seen {
 	uint32_t cables;
 	uint32_t line; /* of its last */
@@ -35,35 +29,28 @@ struct reading {
 	struct vs_cable *cables;
 	size_t cable_count;
 	const char **names;
-	void *switches_by_name;
+	struct vs_map switches_by_name; /* from 1 */
 	struct host_seen *hosts;
 };
-
-static int compare_names(const void *a, const void *b)
-{
-	return strcasecmp(((const struct named_switch *)a)->name, ((const struct named_switch *)b)->name);
-}
 
 static enum vs_status find_switch(struct reading *reading, const char *name, struct vs_loc loc, uint32_t *node,
 				  struct vs_error *err)
 {
 	struct vs_graph *graph = reading->graph;
-	struct named_switch wanted = { name, graph->switches };
-	struct named_switch **found = tfind(&wanted, &reading->switches_by_name, compare_names);
+	uint64_t key = vs_hash_name(0, name, strlen(name));
+	uint64_t number = vs_map_get(&reading->switches_by_name, key);
 
-	if (!found) {
+	if (!number) {
 		if (strlen(name) > VS_LONGEST_NAME || strchr(name, '/'))
 			return vs_error_at(err, loc,
 					   "name the device alone; its ports are numbered in the order of its rows",
 					   "'%.80s' has a '/', or more than %d characters", name, VS_LONGEST_NAME);
 		if (!vs_is_utf8(name))
 			return vs_error_at(err, loc, "save it as CSV in UTF-8", "a name in this row is not UTF-8 text");
-		wanted.name = vs_arena_format(&graph->arena, "%s", name);
-		VS_APPEND(reading->names, graph->switches, wanted.name);
-		found = vs_allocated(tsearch(memcpy(VS_NEW(struct named_switch, 1), &wanted, sizeof wanted),
-					     &reading->switches_by_name, compare_names));
+		VS_APPEND(reading->names, graph->switches, vs_arena_format(&graph->arena, "%s", name));
+		number = vs_map_add(&reading->switches_by_name, key, graph->switches);
 	}
-	*node = FIRST_SWITCH + (*found)->index;
+	*node = FIRST_SWITCH + (uint32_t)number - 1;
 	return VS_OK;
 }
 
@@ -160,7 +147,7 @@ enum vs_status vs_cable_csv_read(const struct vs_config *config, struct vs_bytes
 		status = check_hosts(&reading, err);
 	if (status == VS_OK)
 		build(&reading);
-	tdestroy(reading.switches_by_name, free);
+	vs_map_free(&reading.switches_by_name);
 	free(reading.names);
 	free(reading.cables);
 	free(reading.hosts);

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/sort.h"
 #include "base/text.h"
 
 #define LONGEST_MESSAGE (1LL << 31)
@@ -220,8 +221,7 @@ static enum vs_status resolve_labels(struct reader *reader, struct vs_script *sc
 {
 	struct label *labels = reader->labels;
 
-	if (labels)
-		qsort(labels, reader->label_count, sizeof *labels, compare_names);
+	VS_SORT(labels, reader->label_count, compare_names);
 	for (size_t i = 1; labels && i < reader->label_count; i++) {
 		struct word later = labels[labels[i].task > labels[i - 1].task ? i : i - 1].name;
 

@@ -11,7 +11,6 @@
 #include "base/text.h"
 
 enum {
-
 	HEADER_WITHIN_LINES = 100,
 	USUAL_COLUMNS = 4, /* that a message suggests */
 	MOST_FIELDS = 256,

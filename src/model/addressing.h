@@ -10,7 +10,6 @@
 
 /* Borrows all but its index. */
 struct vs_addressing {
-
 	const struct vs_graph *graph;
 	const struct vs_routes *routes;
 	uint32_t *nics_by_address;

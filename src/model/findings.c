@@ -63,12 +63,20 @@ void vs_findings_close_by(struct vs_findings *findings, size_t (*rank_of)(const 
 	}
 }
 
-bool vs_findings_have_error(const struct vs_findings *findings)
+const struct vs_finding *vs_first_finding(const struct vs_findings *findings, enum vs_finding_code code)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].code == code)
+			return &findings->items[i];
+	return NULL;
+}
+
+const struct vs_finding *vs_first_error(const struct vs_findings *findings)
 {
 	for (size_t i = 0; i < findings->count; i++)
 		if (findings->items[i].severity == VS_ERROR)
-			return true;
-	return false;
+			return &findings->items[i];
+	return NULL;
 }
 
 void vs_findings_free(struct vs_findings *findings)

@@ -50,5 +50,7 @@ struct vs_finding *vs_findings_add(struct vs_findings *findings, enum vs_finding
 void vs_findings_close(struct vs_findings *findings);
 /* The same, with the lowest rank first. */
 void vs_findings_close_by(struct vs_findings *findings, size_t (*rank_of)(const struct vs_finding *finding));
-bool vs_findings_have_error(const struct vs_findings *findings);
+/* Each gives NULL if there is none. */
+const struct vs_finding *vs_first_finding(const struct vs_findings *findings, enum vs_finding_code code);
+const struct vs_finding *vs_first_error(const struct vs_findings *findings);
 void vs_findings_free(struct vs_findings *findings);

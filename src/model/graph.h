@@ -212,3 +212,5 @@ struct vs_name vs_full_port_name(const struct vs_graph *graph, uint32_t port);
 struct vs_name vs_nic_name(const struct vs_graph *graph, uint32_t nic);
 /* "leaf2 port 7 towards h5". */
 struct vs_name vs_direction_name(const struct vs_graph *graph, uint32_t port);
+/* "h0/mlx5_0 -> leaf0/17". The caller frees it. */
+char *vs_chain_text(const struct vs_graph *graph, const uint32_t *ports, size_t count);

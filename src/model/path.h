@@ -16,8 +16,9 @@ enum vs_obstacle {
 };
 
 struct vs_way {
-	uint32_t *
-		ports; /* that it leaves by, from its NIC on; kept from one use to the next, and the caller's to free */
+	/* The ports that it leaves by, from its NIC on. They are kept from one use to the next, and the caller frees
+	 * them. */
+	uint32_t *ports;
 	uint32_t count, capacity;
 	enum vs_obstacle obstacle;
 };

@@ -46,7 +46,7 @@ double vs_window_slowdown(const struct vs_job_result *job, const struct vs_windo
 
 bool vs_result_is_clean(const struct vs_result *result)
 {
-	return result->outcome == VS_COMPLETED && !vs_findings_have_error(&result->findings);
+	return result->outcome == VS_COMPLETED && !vs_first_error(&result->findings);
 }
 
 void vs_result_free(struct vs_result *result)

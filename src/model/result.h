@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/memory.h"
+#include "base/arena.h"
 #include "model/counters.h"
 #include "model/findings.h"
 #include "model/graph.h"

@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#include "base/memory.h"
+#include "base/arena.h"
 #include "base/random.h"
 
 #define VS_NO_PORT UINT32_MAX

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/sort.h"
 
 uint32_t vs_script_add(struct vs_script *script, struct vs_task task, uint32_t after)
 {
@@ -27,8 +28,7 @@ static int compare_edges(const void *left, const void *right)
 
 void vs_script_close(struct vs_script *script)
 {
-	if (script->edge_count)
-		qsort(script->edges, script->edge_count, sizeof *script->edges, compare_edges);
+	VS_SORT(script->edges, script->edge_count, compare_edges);
 	for (uint32_t i = script->edge_count; i--;) {
 		script->tasks[script->edges[i].from].first_edge = i;
 		script->tasks[script->edges[i].from].edge_count++;

@@ -1,7 +1,7 @@
 /* trace.h: one RDMA write, hop by hop. Plain data. Times count from the post. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/arena.h"
 #include "base/time.h"
 #include "wire/frame.h"
 
@@ -28,7 +28,6 @@ struct vs_hop {
 struct vs_walk {
 	struct vs_hop *hops;
 	size_t count;
-	bool has_arrived;
 };
 
 struct vs_trace {

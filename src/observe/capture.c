@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sort.h"
 #include "formats/pcap_writer.h"
 
 enum {
@@ -145,7 +146,7 @@ static void resolve_next_hops(struct vs_capture *capture)
 	capture->origin = VS_SECOND;
 	if (!capture->questions)
 		return;
-	qsort(capture->questions, capture->question_count, sizeof *capture->questions, compare_questions);
+	VS_SORT(capture->questions, capture->question_count, compare_questions);
 	for (size_t i = 0; i < capture->question_count; i++) {
 		const struct question *question = &capture->questions[i];
 		struct vs_surroundings around = vs_next_hop_of(&capture->addressing, question->nic, question->peer);
@@ -189,7 +190,7 @@ static void write_before(struct vs_capture *capture, vs_time limit)
 		repeat_until(capture, &capture->pauses[i], limit == VS_NEVER ? capture->sim->result.time : limit - 1);
 	if (!capture->held)
 		return;
-	qsort(capture->held, capture->held_count, sizeof *capture->held, compare_frames);
+	VS_SORT(capture->held, capture->held_count, compare_frames);
 	for (; done < capture->held_count && capture->held[done].at < limit; done++) {
 		const struct held_frame *frame = &capture->held[done];
 

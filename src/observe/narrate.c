@@ -229,8 +229,7 @@ struct vs_walk vs_narrate(const struct vs_addressing *addressing, const struct v
 	struct narrator narrator = {
 		.addressing = addressing, .fabric = fabric, .graph = addressing->graph, .arena = arena
 	};
-	struct vs_walk walk = { .count = journey->count ? journey->count + 1 : 0,
-				.has_arrived = journey->end != VS_NEVER };
+	struct vs_walk walk = { .count = journey->count ? journey->count + 1 : 0 };
 
 	walk.hops = VS_ARENA_NEW(arena, struct vs_hop, walk.count);
 	for (size_t i = 0; i < walk.count; i++) {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sort.h"
 #include "base/text.h"
 
 #define DIGITS "0123456789"
@@ -196,8 +197,7 @@ static int compare_lines(const void *left, const void *right)
 /* The hosts' lines come mixed. */
 static void show_labelled_lines(struct reading *reading)
 {
-	if (reading->line_count)
-		qsort(reading->lines, reading->line_count, sizeof *reading->lines, compare_lines);
+	VS_SORT(reading->lines, reading->line_count, compare_lines);
 	for (size_t i = 0; i < reading->line_count; i++) {
 		const struct labelled_line *line = &reading->lines[i];
 		const char *rest = line->text + line->label_length + 1;

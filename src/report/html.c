@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "report/fabric_map.h"
 #include "scenario/embedded.h"
@@ -12,11 +13,6 @@ enum {
 	QUANTILES = 200,
 };
 
-static int compare_times(const void *a, const void *b)
-{
-	return VS_COMPARE(*(const vs_time *)a, *(const vs_time *)b);
-}
-
 static json_t *quantiles_json(const struct vs_job_result *job)
 {
 	vs_time *times = VS_NEW(vs_time, job->flow_count + 1);
@@ -26,7 +22,7 @@ static json_t *quantiles_json(const struct vs_job_result *job)
 	for (size_t i = 0; i < job->flow_count; i++)
 		if (job->flows[i].wc_status == 0)
 			times[count++] = job->flows[i].end - job->flows[i].start;
-	qsort(times, count, sizeof *times, compare_times);
+	VS_SORT(times, count, vs_compare_i64);
 	for (size_t i = 1, steps = VS_MIN(count, (size_t)QUANTILES); i <= steps; i++)
 		vs_json_append(quantiles, json_real(vs_to_us(times[i * count / steps - 1])));
 	free(times);

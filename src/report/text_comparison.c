@@ -202,7 +202,6 @@ enum vs_status vs_comparison_write_text(const struct vs_comparison *comparison, 
 	struct table table = { comparison, 0, out };
 
 	for (size_t i = 0; i < comparison->count; i++) {
-
 		table.label_width = VS_MAX(table.label_width, (int)strlen(comparison->variants[i].label));
 	}
 	for (size_t index = 0; print_job(&table, index);)

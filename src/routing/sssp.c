@@ -56,15 +56,14 @@ void vs_sssp_route(const struct vs_graph *graph, const struct vs_leaves *leaves,
 	uint32_t nodes = vs_graph_nodes(graph);
 	struct vs_arena arena = { 0 };
 	struct search search = {
-		graph,
-		routes,
-		VS_ARENA_NEW(&arena, uint64_t, graph->ports),
-		VS_ARENA_NEW(&arena, uint32_t, nodes),
-		VS_ARENA_NEW(&arena, uint32_t, nodes),
-		VS_ARENA_NEW(&arena, uint32_t, nodes),
-		VS_ARENA_NEW(&arena, uint32_t, nodes),
-		VS_ARENA_NEW(&arena, uint64_t, nodes),
-		0,
+		.graph = graph,
+		.routes = routes,
+		.weight = VS_ARENA_NEW(&arena, uint64_t, graph->ports),
+		.queue = VS_ARENA_NEW(&arena, uint32_t, nodes),
+		.distance = VS_ARENA_NEW(&arena, uint32_t, nodes),
+		.best = VS_ARENA_NEW(&arena, uint32_t, nodes),
+		.sources = VS_ARENA_NEW(&arena, uint32_t, nodes),
+		.cost = VS_ARENA_NEW(&arena, uint64_t, nodes),
 	};
 
 	for (uint32_t leaf = 0; leaf < leaves->count; leaf++) {

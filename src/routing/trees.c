@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/random.h"
+#include "base/sort.h"
 
 /* All by node. */
 struct laying {
@@ -68,11 +69,6 @@ static uint32_t choose_up_port(const struct laying *laying, uint32_t node)
 	return best;
 }
 
-static int compare_ports(const void *a, const void *b)
-{
-	return VS_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static void grow(const struct laying *laying, uint32_t root, const uint32_t *nics, uint32_t count,
 		 struct vs_aggregation_tree *tree)
 {
@@ -91,10 +87,8 @@ static void grow(const struct laying *laying, uint32_t root, const uint32_t *nic
 			node = graph->ends[port].peer;
 		}
 	}
-	if (tree->down_count)
-		qsort(tree->down_ports, tree->down_count, sizeof *tree->down_ports, compare_ports);
-	if (tree->up_count)
-		qsort(tree->up_ports, tree->up_count, sizeof *tree->up_ports, compare_ports);
+	VS_SORT(tree->down_ports, tree->down_count, vs_compare_u32);
+	VS_SORT(tree->up_ports, tree->up_count, vs_compare_u32);
 }
 
 static void count_in(struct vs_aggregation *aggregation, const struct vs_graph *graph,
@@ -125,13 +119,15 @@ static bool lay(struct vs_aggregation *aggregation, const struct vs_graph *graph
 {
 	uint32_t nodes = vs_graph_nodes(graph);
 	struct vs_arena arena = { 0 };
-	struct laying laying = { graph,
-				 aggregation,
-				 VS_ARENA_NEW(&arena, uint32_t, nodes),
-				 VS_ARENA_NEW(&arena, uint32_t, nodes),
-				 VS_ARENA_NEW(&arena, uint32_t, nodes),
-				 VS_ARENA_NEW(&arena, bool, nodes),
-				 VS_ARENA_NEW(&arena, bool, nodes) };
+	struct laying laying = {
+		.graph = graph,
+		.aggregation = aggregation,
+		.queue = VS_ARENA_NEW(&arena, uint32_t, nodes),
+		.distance = VS_ARENA_NEW(&arena, uint32_t, nodes),
+		.farthest = VS_ARENA_NEW(&arena, uint32_t, nodes),
+		.is_leaf = VS_ARENA_NEW(&arena, bool, nodes),
+		.is_in_tree = VS_ARENA_NEW(&arena, bool, nodes),
+	};
 	uint32_t root = choose_root(&laying, nics, count);
 
 	if (root != VS_NO_TIER)

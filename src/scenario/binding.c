@@ -277,8 +277,7 @@ enum vs_status vs_binding_check_uses(struct vs_binding *binding, unsigned uses, 
 		    !vs_key_applies(key, uses | VS_FOR_PROTOCOLS))
 			return vs_error_at(err, vs_yaml_loc(setting->value), "remove it",
 					   "'%s' means nothing beside %s%s%.80s", key->path, chooser,
-					   chosen->kind == VS_YAML_SCALAR ? ": " : "",
-					   chosen->kind == VS_YAML_SCALAR ? chosen->text : "");
+					   chosen->kind == VS_YAML_SCALAR ? ": " : "", vs_yaml_word(chosen));
 	}
 	return VS_OK;
 }

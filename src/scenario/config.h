@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/time.h"
 #include "scenario/congestion_keys.h"
 #include "scenario/job.h"
@@ -212,9 +212,17 @@ void vs_config_free(struct vs_config *config);
 /* Reads a further fault, whose `at` counts from origin. It lives as long as config, which is otherwise unchanged. */
 enum vs_status vs_config_read_fault(struct vs_config *config, const char *text, vs_time origin,
 				    const struct vs_fault_config **made, struct vs_error *err);
+/* For this folder. */
+enum vs_status vs_faults_read(struct vs_config *config, struct vs_error *err);
 
 /* Prints a scenario that resolves to the same config, with the origin of each value beside it. */
 void vs_config_show(const struct vs_config *config, FILE *out);
+
+/* On the wire, in the middle of a long write. */
+static inline uint32_t vs_full_packet_bytes(const struct vs_config *config)
+{
+	return vs_wire_bytes(config->nic.framing, VS_WRITE_MIDDLE, (uint32_t)config->nic.mtu);
+}
 
 /* On the wire, with room for telemetry where the algorithm may use it. */
 static inline uint32_t vs_largest_frame_of(const struct vs_config *config)

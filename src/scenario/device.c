@@ -94,13 +94,11 @@ static void add_gids(struct vs_nic_config *nic, enum vs_network version_1)
 /* As Linux does: each address of the interface adds a RoCEv1 entry and then a RoCEv2 one. */
 static enum vs_status fill_gid_table(struct vs_nic_config *nic, struct vs_error *err)
 {
-	bool is_list = nic->addresses->kind == VS_YAML_LIST;
-
 	nic->gid_count = 0;
 	add_gids(nic, VS_ROCE_V1_LINK_LOCAL);
-	for (size_t i = 0; i < (is_list ? nic->addresses->count : 1); i++) {
-		const struct vs_yaml *item = is_list ? nic->addresses->items[i] : nic->addresses;
-		const char *name = item->kind == VS_YAML_SCALAR ? item->text : "";
+	for (size_t i = 0; i < vs_yaml_item_count(nic->addresses); i++) {
+		const struct vs_yaml *item = vs_yaml_item(nic->addresses, i);
+		const char *name = vs_yaml_word(item);
 		enum vs_network network = strcasecmp(name, "ipv4") == 0 ? VS_ROCE_V1_IPV4 : VS_ROCE_V1_IPV6;
 
 		if ((network == VS_ROCE_V1_IPV6 && strcasecmp(name, "ipv6") != 0) ||

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "base/util.h"
 
 const struct vs_embedded *vs_embedded_find(const char *folder, const char *name)
 {
@@ -23,5 +24,10 @@ void vs_embedded_names(const char *folder, char *list, size_t size)
 
 bool vs_is_model(const struct vs_embedded *file)
 {
-	return strstr("host nic switch training", file->folder);
+	static const char *const folders[] = { "host", "nic", "switch", "training" };
+
+	for (size_t i = 0; i < VS_COUNT(folders); i++)
+		if (strcmp(file->folder, folders[i]) == 0)
+			return true;
+	return false;
 }

@@ -6,6 +6,7 @@
 #include <strings.h>
 #include <yaml.h>
 
+#include "base/sort.h"
 #include "scenario/yaml_tree.h"
 
 enum {
@@ -146,7 +147,7 @@ static enum vs_status check_entry(const struct vs_yaml *key, const struct vs_yam
 /* Sorts keys. */
 static enum vs_status check_repeats(const struct vs_yaml **keys, size_t count, struct vs_error *err)
 {
-	qsort(keys, count, sizeof(const struct vs_yaml *), compare_keys);
+	VS_SORT(keys, count, compare_keys);
 	for (size_t i = 1; i < count; i++)
 		if (strcasecmp(keys[i - 1]->text, keys[i]->text) == 0)
 			return vs_error_at(err, vs_yaml_loc(keys[i]), "keep one, or merge the two",

@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/error.h"
-#include "base/memory.h"
 
 enum vs_yaml_kind {
 	VS_YAML_NULL,
@@ -49,6 +49,23 @@ static inline const struct vs_yaml *vs_yaml_key(const struct vs_yaml *map, size_
 static inline const struct vs_yaml *vs_yaml_value(const struct vs_yaml *map, size_t index)
 {
 	return map->items[2 * index + 1];
+}
+
+/* A scalar's text, or "" for anything else. */
+static inline const char *vs_yaml_word(const struct vs_yaml *node)
+{
+	return node->kind == VS_YAML_SCALAR ? node->text : "";
+}
+
+/* These two take anything but a list as a list of one. */
+static inline size_t vs_yaml_item_count(const struct vs_yaml *node)
+{
+	return node->kind == VS_YAML_LIST ? node->count : 1;
+}
+
+static inline const struct vs_yaml *vs_yaml_item(const struct vs_yaml *node, size_t index)
+{
+	return node->kind == VS_YAML_LIST ? node->items[index] : node;
 }
 
 static inline struct vs_loc vs_yaml_loc(const struct vs_yaml *node)

@@ -1,6 +1,7 @@
 /* Gathers the nodes' counters and the jobs' outcomes into a result, in a fixed order. */
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "diagnose/rules.h"
 #include "sim/sim.h"
 
@@ -42,7 +43,6 @@ static void gather_port(struct vs_result *result, const struct vs_port *port)
 	uint32_t number = port->number;
 	struct vs_port_result used = {
 		.port = number,
-
 		.counters = vs_port_counters(port, result->time),
 	};
 	/* A frame can still be leaving when the run ends. */
@@ -140,8 +140,7 @@ static void gather_waits(const struct vs_sim *sim, struct vs_waits *waits)
 	struct vs_waiting *pairs = (void *)sim->waits.bytes;
 	size_t count = sim->waits.size / sizeof *pairs;
 
-	if (count)
-		qsort(pairs, count, sizeof *pairs, compare_waiting);
+	VS_SORT(pairs, count, compare_waiting);
 	for (size_t i = 0; i < count; i++) {
 		const struct vs_port *sender = vs_fabric_port(&sim->fabric, pairs[i].port);
 

@@ -47,14 +47,16 @@ struct vs_forwarder *vs_forwarder_create(struct vs_workload *workload, struct vs
 {
 	struct vs_forwarder *forwarder = VS_NEW(struct vs_forwarder, 1);
 
-	*forwarder = (struct vs_forwarder){ workload,
-					    fabric,
-					    engine,
-					    incidents,
-					    until,
-					    .next_survey = FIRST_GAP,
-					    .gap = FIRST_GAP,
-					    .repeats.began_at = VS_NEVER };
+	*forwarder = (struct vs_forwarder){
+		.workload = workload,
+		.fabric = fabric,
+		.engine = engine,
+		.incidents = incidents,
+		.until = until,
+		.next_survey = FIRST_GAP,
+		.gap = FIRST_GAP,
+		.repeats.began_at = VS_NEVER,
+	};
 	return forwarder;
 }
 

@@ -1,37 +1,11 @@
 #include "sim/incidents.h"
 
-#include <math.h>
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "sim/manager.h"
 #include "sim/rerouting.h"
-
-#define EVERY_GROUP UINT32_MAX
-#define SLOWEST_PAUSE_RESPONSE (10 * VS_US)
-
-/* What happens to each occurrence, in this order when they fall together. */
-enum step {
-	BEGIN,
-	END,
-	ROUTES_LEARN,
-	ROUTES_FORGET,
-	STEPS
-};
-
-struct occurrence {
-	vs_time start;
-	uint32_t group;
-};
-
-struct schedule {
-	struct vs_fault *fault;
-	struct vs_fifo occurrences; /* the last has not begun, unless there are no more */
-	uint32_t next[STEPS];	    /* the number of the one that each step comes to next */
-	struct vs_random random;
-	vs_time *mended_at; /* by group, under mtbf */
-	vs_time reroute_after;
-	uint32_t idle_steps;
-};
+#include "sim/schedule.h"
 
 /* The faults that an order was for. */
 struct ticket {
@@ -40,7 +14,7 @@ struct ticket {
 
 struct vs_incidents {
 	struct vs_fabric *fabric;
-	struct schedule *schedules;
+	struct vs_schedule *schedules;
 	size_t count;
 	struct vs_rerouting rerouting;
 	struct vs_manager manager;
@@ -58,96 +32,33 @@ struct vs_incidents {
 	uint32_t ticket_count, ticketed_count;
 };
 
-static const struct occurrence *occurrence_at(const struct schedule *schedule, uint32_t number)
-{
-	return VS_FIFO_AT(&schedule->occurrences, struct occurrence, number);
-}
-
-/* The groups together are one Poisson process. Each failure falls on one of them, and is void if that is down. */
-static struct occurrence draw_failure(struct schedule *schedule, vs_time after)
-{
-	const struct vs_fault *fault = schedule->fault;
-	struct occurrence next = { after, 0 };
-
-	if (schedule->occurrences.tail - schedule->next[END] == fault->groups)
-		next.start = VS_MAX(after, schedule->mended_at[occurrence_at(schedule, schedule->next[END])->group]);
-	while (next.start < VS_LONGEST_RUN) {
-		double wait =
-			-log(1 - vs_random_fraction(&schedule->random)) * (double)fault->config->mtbf / fault->groups;
-
-		next.start += ((vs_time)VS_MIN(wait, (double)VS_LONGEST_RUN) / VS_NS + 1) * VS_NS;
-		next.group = vs_random_below(&schedule->random, fault->groups);
-		if (next.start >= schedule->mended_at[next.group])
-			break;
-	}
-	if (next.start < VS_LONGEST_RUN)
-		schedule->mended_at[next.group] =
-			fault->config->length == VS_UNSET ? VS_NEVER : next.start + fault->config->length;
-	return next;
-}
-
-static void plan_next(struct schedule *schedule, vs_time after, bool is_first)
-{
-	const struct vs_fault_config *config = schedule->fault->config;
-	struct occurrence next = { after, EVERY_GROUP };
-
-	if (config->mtbf != VS_UNSET)
-		next = draw_failure(schedule, after);
-	else if (!is_first)
-		next.start = config->every == VS_UNSET ? VS_NEVER : after + config->every;
-	if (next.start < VS_LONGEST_RUN)
-		*VS_FIFO_PUSH(&schedule->occurrences, struct occurrence) = next;
-}
-
-static vs_time time_of_step(const struct schedule *schedule, enum step step)
-{
-	const struct vs_fault_config *config = schedule->fault->config;
-	bool is_ending = step == END || step == ROUTES_FORGET;
-
-	if (schedule->next[step] == schedule->occurrences.tail || (is_ending && config->length == VS_UNSET))
-		return VS_NEVER;
-	return occurrence_at(schedule, schedule->next[step])->start + (is_ending ? config->length : 0) +
-	       (step >= ROUTES_LEARN && config->down ? schedule->reroute_after : 0);
-}
-
 vs_time vs_incidents_next(const struct vs_incidents *incidents)
 {
 	vs_time next = incidents->manager.takeover_at;
 
 	for (size_t i = 0; i < incidents->count; i++)
-		for (enum step step = BEGIN; step < STEPS; step++)
-			next = VS_MIN(next, time_of_step(&incidents->schedules[i], step));
+		for (enum vs_fault_step step = VS_FAULT_BEGINS; step < VS_FAULT_STEPS; step++)
+			next = VS_MIN(next, vs_schedule_time(&incidents->schedules[i], step));
 	return next;
 }
 
-static bool is_hit(const struct vs_fault_port *port, const struct occurrence *occurrence)
-{
-	return occurrence->group == EVERY_GROUP || occurrence->group == port->group;
-}
-
-static void take_step(struct vs_incidents *incidents, struct schedule *schedule, enum step step)
+static void take_step(struct vs_incidents *incidents, struct vs_schedule *schedule, enum vs_fault_step step)
 {
 	struct vs_fault *fault = schedule->fault;
-	struct occurrence occurrence = *occurrence_at(schedule, schedule->next[step]++);
+	struct vs_occurrence occurrence = vs_schedule_take(schedule, step);
 
 	for (const struct vs_fault_port *port = fault->ports; port < fault->ports + fault->port_count; port++) {
-		if (!is_hit(port, &occurrence))
+		if (!vs_is_hit(port, &occurrence))
 			continue;
-		if (step <= END)
+		if (step <= VS_FAULT_ENDS)
 			VS_APPEND(incidents->touched, incidents->touched_count, port->port);
 		else if (fault->config->down)
-			vs_rerouting_note(&incidents->rerouting, port->port, step == ROUTES_LEARN);
+			vs_rerouting_note(&incidents->rerouting, port->port, step == VS_ROUTES_LEARN);
 		if (!fault->config->down || incidents->fabric->graph->configs[0]->protocol == VS_ROCE)
 			continue;
-		incidents->unswept[port->port] += step == BEGIN;
-		if (step == ROUTES_FORGET)
+		incidents->unswept[port->port] += step == VS_FAULT_BEGINS;
+		if (step == VS_ROUTES_FORGET)
 			VS_APPEND(incidents->swept, incidents->swept_count, port->port);
-	}
-	schedule->idle_steps++;
-	schedule->occurrences.head += step == ROUTES_FORGET;
-	if (step == BEGIN) {
-		fault->occurrences++;
-		plan_next(schedule, occurrence.start, false);
 	}
 }
 
@@ -178,6 +89,13 @@ static const struct vs_fault_port *entries_from(const struct vs_fault *fault, ui
 	return first;
 }
 
+/* A pause may wait for the frame in progress, and for another pause. */
+static vs_time time_to_pause(const struct vs_graph *graph, uint32_t port, vs_byte_time byte_time)
+{
+	return vs_time_of_bytes(byte_time, graph->largest_frame + 2 * VS_PAUSE_WIRE_BYTES) + graph->ends[port].delay +
+	       vs_far_receiver(graph, port).signal_latency;
+}
+
 static void send_order(struct vs_incidents *incidents, struct vs_engine *engine, vs_time at, uint32_t number)
 {
 	const struct vs_graph *graph = incidents->fabric->graph;
@@ -186,17 +104,16 @@ static void send_order(struct vs_incidents *incidents, struct vs_engine *engine,
 				       .is_down = vs_is_down(graph, number) };
 	uint32_t first = incidents->ticketed_count;
 
-	for (const struct schedule *schedule = incidents->schedules; schedule < incidents->schedules + incidents->count;
-	     schedule++) {
+	for (const struct vs_schedule *schedule = incidents->schedules;
+	     schedule < incidents->schedules + incidents->count; schedule++) {
 		const struct vs_fault_port *end = schedule->fault->ports + schedule->fault->port_count;
 
 		for (const struct vs_fault_port *entry = entries_from(schedule->fault, number);
 		     entry < end && entry->port == number; entry++)
-			for (uint32_t active = schedule->next[END]; active != schedule->next[BEGIN]; active++)
-				if (is_hit(entry, occurrence_at(schedule, active)))
-					add_effect(incidents, schedule->fault, entry, &order);
+			for (uint32_t hits = vs_schedule_hits(schedule, entry); hits; hits--)
+				add_effect(incidents, schedule->fault, entry, &order);
 	}
-	incidents->settled_at = VS_MAX(incidents->settled_at, at + graph->ends[number].delay + SLOWEST_PAUSE_RESPONSE);
+	incidents->settled_at = VS_MAX(incidents->settled_at, at + time_to_pause(graph, number, order.byte_time));
 	incidents->is_cut[number] = order.is_down;
 	order.has_link = !order.is_down && incidents->unswept[number];
 	order.is_down |= order.has_link;
@@ -209,15 +126,9 @@ static void send_order(struct vs_incidents *incidents, struct vs_engine *engine,
 						 vs_tag(VS_EVENT_LINK, number - graph->first_port[node])) = order;
 }
 
-static int compare_ports(const void *a, const void *b)
-{
-	return VS_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static void order_touched(struct vs_incidents *incidents, struct vs_engine *engine, vs_time at)
 {
-	if (incidents->touched_count)
-		qsort(incidents->touched, incidents->touched_count, sizeof *incidents->touched, compare_ports);
+	VS_SORT(incidents->touched, incidents->touched_count, vs_compare_u32);
 	for (size_t i = 0; i < incidents->touched_count; i++)
 		if (!i || incidents->touched[i] != incidents->touched[i - 1])
 			send_order(incidents, engine, at, incidents->touched[i]);
@@ -235,10 +146,10 @@ static void activate_swept(struct vs_incidents *incidents)
 
 static void act(struct vs_incidents *incidents, struct vs_engine *engine, vs_time at)
 {
-	for (struct schedule *schedule = incidents->schedules; schedule < incidents->schedules + incidents->count;
+	for (struct vs_schedule *schedule = incidents->schedules; schedule < incidents->schedules + incidents->count;
 	     schedule++)
-		for (enum step step = BEGIN; step < STEPS; step++)
-			while (time_of_step(schedule, step) == at)
+		for (enum vs_fault_step step = VS_FAULT_BEGINS; step < VS_FAULT_STEPS; step++)
+			while (vs_schedule_time(schedule, step) == at)
 				take_step(incidents, schedule, step);
 	incidents->settled_at = VS_MAX(incidents->settled_at, at);
 	if (at == incidents->manager.takeover_at)
@@ -273,29 +184,20 @@ static bool is_hopeless(struct vs_incidents *incidents, const struct vs_engine *
 	bool is_alive = next != VS_NEVER && next > incidents->settled_at;
 	bool may_help = next != VS_NEVER || incidents->manager.takeover_at != VS_NEVER;
 
-	for (struct schedule *schedule = incidents->schedules; schedule < incidents->schedules + incidents->count;
+	for (struct vs_schedule *schedule = incidents->schedules; schedule < incidents->schedules + incidents->count;
 	     schedule++) {
-		uint32_t round = STEPS * (schedule->fault->config->mtbf == VS_UNSET ? 1 : schedule->fault->groups);
-
 		schedule->idle_steps *= !is_alive;
-		for (enum step step = BEGIN; step < STEPS; step++)
-			may_help |= time_of_step(schedule, step) != VS_NEVER && schedule->idle_steps <= 2 * round;
+		may_help |= vs_schedule_may_help(schedule);
 	}
 	return !may_help;
 }
 
 static void add_schedule(struct vs_incidents *incidents, struct vs_fault *fault)
 {
-	struct schedule schedule = {
-		.fault = fault,
-		.random = vs_random_stream(incidents->fabric->graph->configs[0]->seed, VS_STREAM_FAULT,
-					   incidents->count + 1),
-		.mended_at = VS_NEW(vs_time, fault->groups),
-		.reroute_after = fault->config->reroute_after == VS_UNSET ? incidents->manager.sweep
-									  : fault->config->reroute_after,
-	};
+	struct vs_random random =
+		vs_random_stream(incidents->fabric->graph->configs[0]->seed, VS_STREAM_FAULT, incidents->count + 1);
+	struct vs_schedule schedule = vs_schedule_of(fault, random, incidents->manager.sweep);
 
-	plan_next(&schedule, fault->config->at, true);
 	VS_APPEND(incidents->schedules, incidents->count, schedule);
 	for (size_t i = 0; i < fault->port_count; i++)
 		vs_fabric_allow_orders(incidents->fabric, fault->ports[i].port);
@@ -350,10 +252,8 @@ void vs_incidents_free(struct vs_incidents *incidents)
 {
 	if (!incidents)
 		return;
-	for (size_t i = 0; i < incidents->count; i++) {
-		vs_fifo_free(&incidents->schedules[i].occurrences);
-		free(incidents->schedules[i].mended_at);
-	}
+	for (size_t i = 0; i < incidents->count; i++)
+		vs_schedule_free(&incidents->schedules[i]);
 	vs_rerouting_free(&incidents->rerouting);
 	free(incidents->schedules);
 	free(incidents->touched);

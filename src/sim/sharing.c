@@ -30,10 +30,16 @@ void vs_sim_share_engine(struct vs_sim *sim)
 {
 	uint32_t threads = splits_always() ? sim->manner.threads : VS_MIN(sim->manner.threads, vs_usable_cores());
 
-	vs_engine_share(sim->engine,
-			&(struct vs_sharing){ VS_MIN(VS_MAX(threads, 1U), (uint32_t)VS_MOST_THREADS), splits_always(),
-					      sim->graph.tier, sim->manner.ranks, sim->homes, vs_fabric_pack,
-					      vs_fabric_unpack, &sim->fabric });
+	vs_engine_share(sim->engine, &(struct vs_sharing){
+					     .threads = VS_MIN(VS_MAX(threads, 1U), (uint32_t)VS_MOST_THREADS),
+					     .is_eager = splits_always(),
+					     .tiers = sim->graph.tier,
+					     .ranks = sim->manner.ranks,
+					     .homes = sim->homes,
+					     .pack = vs_fabric_pack,
+					     .unpack = vs_fabric_unpack,
+					     .context = &sim->fabric,
+				     });
 }
 
 static void add_wait(void *parcel, uint32_t port, uint32_t waits_for)

@@ -37,7 +37,7 @@ static enum vs_status read_switches(struct listing *listing, const struct vs_yam
 {
 	for (size_t i = 0; i < list->count; i++) {
 		const struct vs_yaml *item = list->items[i];
-		const char *name = item->kind == VS_YAML_SCALAR ? item->text : "";
+		const char *name = vs_yaml_word(item);
 
 		if (!is_name(name, strlen(name)) || strchr(name, '/') ||
 		    vs_map_get(&listing->switches, vs_hash_name(0, name, strlen(name))))

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sort.h"
 #include "model/place.h"
 
 static enum vs_status find_item(const struct vs_graph *graph, const char *key, const struct vs_yaml *item,
@@ -42,14 +43,9 @@ static enum vs_status swap_cables(struct vs_graph *graph, struct vs_fault *fault
 	return VS_OK;
 }
 
-static int compare_ports(const void *a, const void *b)
-{
-	return VS_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static bool holds(const struct vs_place *place, uint32_t port)
 {
-	return bsearch(&port, place->ports, place->count, sizeof port, compare_ports);
+	return bsearch(&port, place->ports, place->count, sizeof port, vs_compare_u32);
 }
 
 static enum vs_status find_cables(const struct vs_graph *graph, const struct vs_fault_config *fault,
@@ -94,7 +90,7 @@ static void list_ports(struct vs_graph *graph, const struct vs_place *place, str
 		fault->ports[fault->port_count++] = (struct vs_fault_port){ port, fault->groups - 1, true };
 		fault->ports[fault->port_count++] = (struct vs_fault_port){ far, fault->groups - 1, is_far_named };
 	}
-	qsort(fault->ports, fault->port_count, sizeof *fault->ports, compare_ports);
+	VS_SORT(fault->ports, fault->port_count, vs_compare_u32);
 }
 
 static enum vs_status check_rate(const struct vs_graph *graph, const struct vs_fault *fault, struct vs_error *err)
@@ -151,14 +147,13 @@ static enum vs_status place_managers(const struct vs_config *config, struct vs_g
 				     struct vs_management *management, struct vs_error *err)
 {
 	const struct vs_yaml *nodes = config->sm.nodes;
-	bool is_list = nodes->kind == VS_YAML_LIST;
 
 	if (config->protocol == VS_ROCE || vs_is_unmanaged(config))
 		return VS_OK;
-	management->count = is_list ? nodes->count : 1;
+	management->count = vs_yaml_item_count(nodes);
 	management->nodes = VS_ARENA_NEW(&graph->arena, struct vs_manager_node, management->count);
 	for (size_t i = 0; i < management->count; i++) {
-		const struct vs_yaml *item = is_list ? nodes->items[i] : nodes;
+		const struct vs_yaml *item = vs_yaml_item(nodes, i);
 		struct vs_place place;
 
 		if (item->kind != VS_YAML_SCALAR || strpbrk(item->text, "*?["))

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "scenario/device.h"
 
@@ -60,7 +61,7 @@ static void list_plugs(struct building *building)
 			building->nic_count += kinds[side] != VS_SURVEYED_SWITCH;
 		}
 	}
-	qsort(building->plugs, building->plug_count, sizeof *building->plugs, compare_plugs);
+	VS_SORT(building->plugs, building->plug_count, compare_plugs);
 }
 
 /* Returns the NIC that has the most before it in its host. */

@@ -17,15 +17,10 @@ static void say(struct vs_cm_id *id, enum vs_cm_kind kind, struct vs_cm_message 
 	id->deadline = VS_NEVER;
 }
 
-static vs_time time_of_code(uint64_t exponent)
-{
-	return 4096 * VS_NS << exponent;
-}
-
 static void wait_for_peer(struct vs_cm_id *id, vs_time now)
 {
-	id->deadline = now + time_of_code(id->is_active ? id->request.remote_response_timeout
-							: id->request.local_response_timeout);
+	id->deadline = now + vs_time_of_exponent(id->is_active ? id->request.remote_response_timeout
+							       : id->request.local_response_timeout);
 }
 
 static void ask(struct vs_cm_id *id, vs_time now, enum vs_cm_kind kind, struct vs_cm_message message,
@@ -130,7 +125,7 @@ enum vs_cm_event vs_cm_on_message(struct vs_cm_id *id, vs_time now, const struct
 		return settle(id, VS_CM_CLOSED, id->reason ? VS_CM_UNREACHABLE : VS_CM_ESTABLISHED);
 	case VS_CM_MRA:
 		if (is_asking)
-			id->deadline = VS_MAX(id->deadline, now + time_of_code(message->service_timeout));
+			id->deadline = VS_MAX(id->deadline, now + vs_time_of_exponent(message->service_timeout));
 		return VS_CM_NOTHING;
 	case VS_CM_REJ:
 		id->reason = (uint16_t)message->reason;

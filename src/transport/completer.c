@@ -19,7 +19,7 @@ void vs_requester_restart_timer(struct vs_qp *qp, vs_time now)
 	bool runs = qp->attr.timeout && requester->ack_awaited > requester->unacknowledged;
 
 	if (!(requester->holds & VS_HOLD_FOR_RECEIVER))
-		requester->deadline = runs ? now + (4096 * VS_NS << qp->attr.timeout) : VS_NEVER;
+		requester->deadline = runs ? now + vs_time_of_exponent(qp->attr.timeout) : VS_NEVER;
 }
 
 void vs_requester_complete(struct vs_qp *qp, enum vs_wc_status status)

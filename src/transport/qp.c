@@ -54,15 +54,13 @@ void vs_qp_clear(struct vs_qp *qp)
 static void count_users(const struct vs_qp_setup *setup, int change)
 {
 	setup->pd->users += (uint32_t)change;
-	setup->send_cq->users += (uint32_t)change;
-	setup->receive_cq->users += (uint32_t)change;
 	if (setup->srq)
 		setup->srq->users += (uint32_t)change;
 }
 
 void vs_qp_create(struct vs_qp *qp, const struct vs_qp_setup *setup)
 {
-	*qp = (struct vs_qp){ .setup = *setup, .receives = { .pd = setup->pd, .capacity = setup->receive_capacity } };
+	*qp = (struct vs_qp){ .setup = *setup, .receives = { .pd = setup->pd } };
 	vs_qp_clear(qp);
 	count_users(setup, 1);
 }
@@ -94,8 +92,6 @@ int vs_qp_post_send(struct vs_qp *qp, const struct vs_send_wr *wr)
 	    !vs_service_allows(qp->setup.service, wr->operation) ||
 	    (wr->buffer.inline_bytes && vs_operations[wr->operation].is_answered))
 		return EINVAL;
-	if (qp->setup.send_capacity && vs_fifo_count(&requester->queue) >= qp->setup.send_capacity)
-		return ENOMEM;
 
 	struct vs_wqe *wqe = VS_FIFO_PUSH(&requester->queue, struct vs_wqe);
 
@@ -130,11 +126,12 @@ static void flush_receives(struct vs_qp *qp)
 
 int vs_qp_post_receive(struct vs_qp *qp, const struct vs_receive_wr *wr)
 {
-	int refusal = qp->attr.state == VS_QP_RESET || qp->setup.srq ? EINVAL : vs_rq_post(&qp->receives, wr);
-
+	if (qp->attr.state == VS_QP_RESET || qp->setup.srq)
+		return EINVAL;
+	vs_rq_post(&qp->receives, wr);
 	if (qp->attr.state == VS_QP_ERROR)
 		flush_receives(qp);
-	return refusal;
+	return 0;
 }
 
 void vs_qp_flush_sends(struct vs_qp *qp, enum vs_wc_status cause)

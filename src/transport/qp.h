@@ -112,10 +112,9 @@ struct vs_selective_setup {
 
 struct vs_qp_setup {
 	struct vs_pd *pd;
-	struct vs_cq *send_cq, *receive_cq;
+	struct vs_cq *cq;
 	struct vs_rq *srq; /* or NULL */
 	uint32_t qpn;
-	uint32_t send_capacity, receive_capacity; /* 0 for no limit */
 	uint16_t port_mtu;
 	uint16_t ack_every;
 	uint8_t service; /* enum vs_service */
@@ -222,7 +221,7 @@ static inline struct vs_extensions *vs_qp_extensions(const struct vs_qp *qp)
 static inline void vs_qp_complete(struct vs_qp *qp, struct vs_wc wc)
 {
 	wc.qp = qp;
-	vs_cq_add(wc.kind >= VS_WC_RECEIVE ? qp->setup.receive_cq : qp->setup.send_cq, qp->setup.pd->device, &wc);
+	*VS_FIFO_PUSH(&qp->setup.cq->entries, struct vs_wc) = wc;
 }
 
 /* Sets every field, for a packet to the peer. */

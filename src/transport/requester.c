@@ -42,9 +42,9 @@ static VS_ALWAYS_INLINE bool make_segment(struct vs_qp *qp, const struct vs_wqe 
 	if (ends) {
 		packet->immediate = operation->has_immediate ? wr->immediate : 0;
 		packet->is_solicited = wr->solicited && operation->takes_receive;
+		/* Its key takes the room of immediate data. */
 		if (VS_UNLIKELY(wr->operation == VS_OP_SEND_INVALIDATE))
-			packet->opcode =
-				index ? VS_SEND_LAST_INVALIDATE : VS_SEND_ONLY_INVALIDATE; /* of the same size */
+			packet->opcode = index ? VS_SEND_LAST_INVALIDATE : VS_SEND_ONLY_INVALIDATE;
 	}
 	if (VS_UNLIKELY(qp->setup.service == VS_UD))
 		make_datagram(qp, wr, packet);

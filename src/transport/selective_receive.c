@@ -65,7 +65,7 @@ static uint32_t pass_on(struct vs_qp *qp, const struct vs_packet *packet)
 
 static uint32_t flags_of(const struct vs_qp *qp, const struct vs_packet *packet)
 {
-	bool is_marked = qp->setup.selective.entropies && (packet->traffic_class & VS_ECN_MASK) == VS_ECN_CONGESTED;
+	bool is_marked = qp->setup.selective.entropies && vs_met_congestion(packet);
 
 	return (packet->is_resent ? VS_SACK_RESENT : 0) | (is_marked ? VS_SACK_MARKED : 0) |
 	       (packet->opcode == VS_TRIMMED ? VS_SACK_TRIMMED : 0);

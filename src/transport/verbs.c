@@ -74,27 +74,9 @@ bool vs_cq_poll(struct vs_cq *cq, struct vs_wc *wc)
 	return true;
 }
 
-void vs_cq_add(struct vs_cq *cq, struct vs_device *device, const struct vs_wc *wc)
+void vs_cq_destroy(struct vs_cq *cq)
 {
-	if (VS_UNLIKELY(cq->capacity && vs_fifo_count(&cq->entries) >= cq->capacity)) {
-		if (!cq->has_overrun)
-			vs_device_raise(device, VS_ASYNC_CQ_OVERRUN, cq);
-		cq->has_overrun = true;
-		return;
-	}
-	*VS_FIFO_PUSH(&cq->entries, struct vs_wc) = *wc;
-	if (vs_cq_wakes(cq->arming, wc->is_solicited, wc->status)) {
-		cq->arming = VS_CQ_UNARMED;
-		vs_device_raise(device, VS_ASYNC_COMPLETION, cq);
-	}
-}
-
-int vs_cq_destroy(struct vs_cq *cq)
-{
-	if (cq->users)
-		return EBUSY;
 	vs_fifo_free(&cq->entries);
-	return 0;
 }
 
 void vs_rq_create(struct vs_rq *rq)
@@ -102,13 +84,10 @@ void vs_rq_create(struct vs_rq *rq)
 	rq->pd->users++;
 }
 
-int vs_rq_post(struct vs_rq *rq, const struct vs_receive_wr *wr)
+void vs_rq_post(struct vs_rq *rq, const struct vs_receive_wr *wr)
 {
-	if (rq->capacity && vs_fifo_count(&rq->entries) >= rq->capacity)
-		return ENOMEM;
 	*VS_FIFO_PUSH(&rq->entries, struct vs_receive_wr) =
 		(struct vs_receive_wr){ wr->id, vs_buffer_keep(&wr->buffer) };
-	return 0;
 }
 
 bool vs_rq_take(struct vs_rq *rq, struct vs_receive_wr *wr)

@@ -45,14 +45,12 @@ enum vs_wc_kind {
 };
 
 enum vs_async_kind {
-	VS_ASYNC_CQ_OVERRUN = 0,
 	VS_ASYNC_INVALID_REQUEST = 2,
 	VS_ASYNC_ACCESS_ERROR = 3,
 	VS_ASYNC_ESTABLISHED = 4,
 	VS_ASYNC_SEND_QUEUE_DRAINED = 5,
 	VS_ASYNC_SRQ_LIMIT = 15,
 	VS_ASYNC_LAST_RECEIVE = 16,
-	VS_ASYNC_COMPLETION = 255, /* what a completion channel reports */
 };
 
 enum {
@@ -66,7 +64,7 @@ struct vs_device {
 	vs_byte_time byte_time; /* of its port */
 	/* Gives the network header of a datagram that has arrived. May be NULL. */
 	void (*describe_route)(struct vs_device *device, const struct vs_packet *packet, uint8_t grh[VS_GRH_BYTES]);
-	/* object is the CQ, SRQ or queue pair. May be NULL. */
+	/* object is the SRQ or queue pair. May be NULL. */
 	void (*on_event)(struct vs_device *device, enum vs_async_kind kind, void *object);
 	void *owner; /* of those two */
 
@@ -139,24 +137,9 @@ struct vs_wc {
 	uint8_t service_level, network; /* of a datagram */
 };
 
-enum vs_cq_arming {
-	VS_CQ_UNARMED,
-	VS_CQ_SOLICITED,
-	VS_CQ_NEXT
-};
-
-static inline bool vs_cq_wakes(enum vs_cq_arming arming, bool is_solicited, unsigned status)
-{
-	return arming == VS_CQ_NEXT || (arming == VS_CQ_SOLICITED && (is_solicited || status != VS_WC_SUCCESS));
-}
-
+/* No queue here has a limit. A program under exec meets those of its rings. */
 struct vs_cq {
-	uint32_t capacity;	  /* 0 for no limit */
-	enum vs_cq_arming arming; /* for one event */
-
 	struct vs_fifo entries; /* of vs_wc */
-	uint32_t users;
-	bool has_overrun;
 };
 
 struct vs_receive_wr {
@@ -167,8 +150,7 @@ struct vs_receive_wr {
 /* A queue pair's own receives, or a shared receive queue. */
 struct vs_rq {
 	struct vs_pd *pd;
-	uint32_t capacity; /* 0 for no limit */
-	uint32_t limit;	   /* falling below it gives one event */
+	uint32_t limit; /* falling below it gives one event */
 	/* Posts what its program has queued without a doorbell. May be NULL. */
 	void (*refill)(struct vs_rq *rq);
 
@@ -189,11 +171,10 @@ void vs_ah_destroy(struct vs_ah *ah);
 
 /* Returns false if it is empty. */
 bool vs_cq_poll(struct vs_cq *cq, struct vs_wc *wc);
-void vs_cq_add(struct vs_cq *cq, struct vs_device *device, const struct vs_wc *wc);
-int vs_cq_destroy(struct vs_cq *cq);
+void vs_cq_destroy(struct vs_cq *cq);
 
 void vs_rq_create(struct vs_rq *rq);
-int vs_rq_post(struct vs_rq *rq, const struct vs_receive_wr *wr);
+void vs_rq_post(struct vs_rq *rq, const struct vs_receive_wr *wr);
 /* Returns false if it is empty. The caller releases the buffer. */
 bool vs_rq_take(struct vs_rq *rq, struct vs_receive_wr *wr);
 void vs_rq_clear(struct vs_rq *rq);

@@ -78,3 +78,8 @@ struct vs_packet {
 	uint8_t network : 3;
 	uint8_t service_level : 4; /* on Ethernet, the VLAN tag's priority */
 };
+
+static inline bool vs_met_congestion(const struct vs_packet *packet)
+{
+	return (packet->traffic_class & VS_ECN_MASK) == VS_ECN_CONGESTED;
+}

@@ -1,4 +1,4 @@
-/* render.h: between the packets that the model carries and the frames that a tap would see. */
+/* render.h: the frames that a tap would see, of the packets that the model carries. */
 #pragma once
 
 #include "wire/frame.h"
@@ -15,8 +15,6 @@ struct vs_surroundings {
 /* The frame borrows the packet's payload. */
 void vs_render_packet(struct vs_frame *frame, const struct vs_packet *packet, const struct vs_extensions *pool,
 		      const struct vs_surroundings *around);
-/* Sets all of the packet but its addresses, from an RDMA frame. */
-void vs_read_packet(struct vs_packet *packet, struct vs_extensions *pool, const struct vs_frame *frame);
 
 /* enabled and paused have a bit for each priority. One that is enabled and not paused resumes. */
 void vs_render_pause(struct vs_frame *frame, uint64_t source_mac, uint8_t enabled, uint8_t paused, uint16_t quanta);

@@ -93,7 +93,6 @@ void vs_workers_prefetch(const void *const *workers, uint32_t count)
 		}
 	}
 	for (uint32_t i = 0; i < peer_count; i++)
-
 		prefetch_links_of(peers[i]);
 	for (uint32_t i = 0; i < wire_count; i++)
 		prefetch_queues(wires[i]);

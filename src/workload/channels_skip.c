@@ -12,17 +12,18 @@ static bool survey_worker(struct worker *worker, uint32_t job, struct vs_strands
 	const struct vs_plan *plan = &worker->lane->launch->call->plan;
 	uint64_t loop = vs_plan_loop_steps(plan);
 	uint64_t done = worker->steps_done;
-	uint64_t end =
-		worker->lane->plan.steps - VS_MIN(loop, worker->lane->plan.steps); /* the last loop may be shorter */
+	/* The last loop may be shorter. */
+	uint64_t end = worker->lane->plan.steps - VS_MIN(loop, worker->lane->plan.steps);
 	uint32_t timed = worker->steps_timed;
-	struct vs_strand strand = { worker,
-				    NULL,
-				    job,
-				    worker->lane->plan.channel,
-				    worker->lane->plan.steps,
-				    (double)done - (timed - 1.0) / 2,
-				    worker->sum_of_times / VS_MAX(timed, 1U),
-				    .quantum = loop };
+	struct vs_strand strand = {
+		.subject = worker,
+		.job = job,
+		.group = worker->lane->plan.channel,
+		.stage = worker->lane->plan.steps,
+		.progress = (double)done - (timed - 1.0) / 2,
+		.at = worker->sum_of_times / VS_MAX(timed, 1U),
+		.quantum = loop,
+	};
 
 	worker->steps_timed = 0;
 	worker->sum_of_times = 0;

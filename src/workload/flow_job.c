@@ -1,6 +1,7 @@
 /* A job of flows. Each has queue pairs of its own, which are made when it starts. */
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "fabric/connector.h"
 #include "workload/flow_job.h"
 
@@ -240,11 +241,6 @@ static void describe_load(const struct vs_job *base, size_t phase, struct vs_loa
 	vs_flow_list_describe_load(base, &flow_job_of(base)->list, load);
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	return VS_COMPARE(*(const vs_time *)a, *(const vs_time *)b);
-}
-
 /* Percentiles are by nearest rank. */
 static void finish(struct vs_job *base)
 {
@@ -260,7 +256,7 @@ static void finish(struct vs_job *base)
 		sum += (double)(flow->end - flow->start);
 	}
 	if (spread->count) {
-		qsort(times, spread->count, sizeof *times, compare_times);
+		qsort(times, spread->count, sizeof *times, vs_compare_i64);
 		spread->mean_ps = sum / (double)spread->count;
 		spread->p50 = times[VS_DIV_UP(spread->count, 2) - 1];
 		spread->p99 = times[VS_DIV_UP(spread->count * 99, 100) - 1];
@@ -284,15 +280,17 @@ static void free_job(struct vs_job *base)
 
 enum vs_status vs_flow_job_create(const struct vs_job *base, struct vs_job **made, struct vs_error *err)
 {
-	static const struct vs_job_ops ops = { start,
-					       on_report,
-					       on_command,
-					       accept_flow,
-					       describe_load,
-					       finish,
-					       free_job,
-					       .survey = vs_flows_survey,
-					       .skip_along = vs_flows_skip };
+	static const struct vs_job_ops ops = {
+		.start = start,
+		.on_report = on_report,
+		.on_command = on_command,
+		.accept = accept_flow,
+		.describe_load = describe_load,
+		.finish = finish,
+		.free = free_job,
+		.survey = vs_flows_survey,
+		.skip_along = vs_flows_skip,
+	};
 	struct flow_job *job = VS_NEW(struct flow_job, 1);
 	struct vs_job *common = &job->job;
 

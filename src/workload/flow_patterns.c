@@ -90,8 +90,8 @@ static enum vs_status read_table(const struct vs_yaml *table, struct sizes *size
 
 		VS_TRY(vs_measure_parse(&size, "distribution", vs_yaml_key(table, i)->text, vs_yaml_loc(value),
 					&point.bytes, err));
-		VS_TRY(vs_measure_parse(&share, "distribution", value->kind == VS_YAML_SCALAR ? value->text : "",
-					vs_yaml_loc(value), &point.share, err));
+		VS_TRY(vs_measure_parse(&share, "distribution", vs_yaml_word(value), vs_yaml_loc(value), &point.share,
+					err));
 		if (point.bytes < last.bytes || point.share < last.share)
 			return vs_error_at(err, vs_yaml_loc(value), remedy,
 					   "distribution: this point is below the one before it");

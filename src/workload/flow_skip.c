@@ -42,9 +42,15 @@ static bool survey_stream(struct flow_job *job, const struct vs_fabric *fabric, 
 
 	uint32_t on_the_way =
 		vs_psns_after(qp->qp.attr.first_psn + (uint32_t)requester->next, peer->qp.responder.expected_psn);
-	struct vs_strand strand = { qp,		  peer,	       job->job.index,
-				    qp->cookie,	  0,	       (double)(requester->next - on_the_way),
-				    strands->now, .quantum = 1 };
+	struct vs_strand strand = {
+		.subject = qp,
+		.partner = peer,
+		.job = job->job.index,
+		.group = qp->cookie,
+		.progress = (double)(requester->next - on_the_way),
+		.at = strands->now,
+		.quantum = 1,
+	};
 
 	if (packets <= LONG_MESSAGE) {
 		strand.quantum = packets;

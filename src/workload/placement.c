@@ -1,15 +1,14 @@
 /* Which hosts a job runs on, and in which order. */
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "workload/job.h"
 
 static enum vs_status add_hosts(struct vs_host_list *list, const struct vs_graph *graph, const struct vs_yaml *hosts,
 				struct vs_error *err)
 {
-	bool is_list = hosts->kind == VS_YAML_LIST;
-
-	for (size_t i = 0; i < (is_list ? hosts->count : 1); i++) {
-		const struct vs_yaml *item = is_list ? hosts->items[i] : hosts;
+	for (size_t i = 0; i < vs_yaml_item_count(hosts); i++) {
+		const struct vs_yaml *item = vs_yaml_item(hosts, i);
 
 		if (item->kind != VS_YAML_SCALAR)
 			return vs_error_at(err, vs_yaml_loc(item), "write a list like [0-15, 32]",
@@ -17,11 +16,6 @@ static enum vs_status add_hosts(struct vs_host_list *list, const struct vs_graph
 		VS_TRY(vs_host_list_add(list, graph, item->text, vs_yaml_loc(item), err));
 	}
 	return VS_OK;
-}
-
-static int compare_turns(const void *a, const void *b)
-{
-	return VS_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 /* The first host of each leaf, then the second of each, and so on. */
@@ -32,7 +26,7 @@ static void scatter(const struct vs_graph *graph, uint32_t *hosts, size_t count)
 
 	for (size_t i = 0; i < count; i++)
 		turns[i] = (uint64_t)dealt[vs_ends_of(graph, hosts[i])->peer]++ << 32 | hosts[i];
-	qsort(turns, count, sizeof *turns, compare_turns);
+	VS_SORT(turns, count, vs_compare_u64);
 	for (size_t i = 0; i < count; i++)
 		hosts[i] = (uint32_t)turns[i];
 	free(turns);

@@ -193,8 +193,17 @@ static void free_job(struct vs_job *base)
 enum vs_status vs_rank_job_create(const struct vs_job *base, struct vs_job **made, struct vs_error *err)
 {
 	static const struct vs_job_ops ops = {
-		start,	  on_report, vs_runner_on_command, vs_runner_accept, vs_rank_job_describe_load, finish,
-		free_job, testify,   vs_channels_survey,   vs_channels_skip, skip_repetitions
+		.start = start,
+		.on_report = on_report,
+		.on_command = vs_runner_on_command,
+		.accept = vs_runner_accept,
+		.describe_load = vs_rank_job_describe_load,
+		.finish = finish,
+		.free = free_job,
+		.testify = testify,
+		.survey = vs_channels_survey,
+		.skip_along = vs_channels_skip,
+		.skip_repetitions = skip_repetitions,
 	};
 	static enum vs_status (*const writers[])(struct vs_rank_job *, struct vs_error *) = {
 		[VS_JOB_COLLECTIVE] = vs_script_collective,

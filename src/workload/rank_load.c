@@ -32,6 +32,26 @@ struct effort {
 	double steps;
 };
 
+/* On a mesh a GPU has only its links to the ranks that it sends to. Rings are taken to spread evenly over those. */
+int64_t vs_nvlink_rate(const struct vs_plan *plan, const struct vs_host_config *host)
+{
+	bool has_one_peer = !plan || plan->collective > VS_ALLTOALL || plan->layout.per_node == 1;
+
+	if (plan && plan->multicasts)
+		return host->nvlink_rate == VS_UNSET ? host->nvls_rate : VS_MIN(host->nvls_rate, host->nvlink_rate);
+	if (!host->mesh || host->nvlink_rate == VS_UNSET || host->gpus == 1)
+		return host->nvlink_rate;
+	return host->nvlink_rate / (host->gpus - 1) * (has_one_peer ? 1 : plan->layout.per_node - 1);
+}
+
+vs_time vs_step_latency(const struct vs_call *call, const struct vs_host_config *host, bool has_wire)
+{
+	const vs_time by_protocol[] = { host->ll_latency, host->ll128_latency, host->slice_latency };
+	bool spans_sockets = (call->plan.layout.per_node - 1) * (int64_t)call->stride * host->sockets >= host->gpus;
+
+	return by_protocol[call->plan.protocol] + (has_wire && spans_sockets ? host->socket_latency : 0);
+}
+
 static struct summary summarise(const struct vs_script *script)
 {
 	struct summary summary = { 0 };

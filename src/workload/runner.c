@@ -21,7 +21,7 @@ enum waking {
 	TO_DELIVER,
 };
 
-/* Each has a timer of its own.  */
+/* Each has a timer of its own. */
 struct vs_wakeup {
 	struct vs_errand errand;
 	enum waking purpose;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "endpoint.h"
+#include "frames.h"
 #include "plan.h"
 
 static const char *socket_path;
@@ -77,7 +78,7 @@ static void run_until_completion(struct endpoint *host, uint64_t id)
 		if (vs_fifo_count(&host->cq.entries))
 			break;
 		receive_rdma_frame(&frame);
-		vs_read_packet(&packet, &pool, &frame);
+		packet_of_frame(&packet, &pool, &frame);
 		give_packet(host, 0, &packet);
 	}
 	expect_completion(host, id, 0);
@@ -103,7 +104,7 @@ static void every_operation_works_both_ways(void **state)
 	prepare(host->memory, false);
 	post_receive(host, GREETING, GREETING, sizeof guest);
 	post_receive(host, RECEIVED, RECEIVED, LENGTH);
-	vs_read_packet(&packet, &pool, &frame);
+	packet_of_frame(&packet, &pool, &frame);
 	give_packet(host, 0, &packet);
 	run_until_completion(host, GREETING);
 	run_until_completion(host, RECEIVED);

@@ -1,0 +1,27 @@
+/* arena.h: memory for things that die together. It is zeroed, and allocation cannot fail. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/memory.h"
+
+struct vs_arena {
+	struct vs_arena_chunk *chunks;
+	char *next, *end;
+	size_t total;
+	struct vs_estate *estate; /* where its chunks come from, and stay; or NULL */
+};
+
+/* Memory for many small arenas on any threads. Each keeps to a few pages, and together they fill huge ones. */
+struct vs_estate {
+	struct vs_arena arena;
+	pthread_mutex_t lock;
+};
+
+/* Aligned to the largest power of two that divides size, up to a cache line. */
+VS_ALLOCATOR void *vs_arena_alloc(struct vs_arena *arena, size_t count, size_t size);
+VS_ALLOCATOR void *vs_arena_copy(struct vs_arena *arena, const void *items, size_t count, size_t size);
+VS_ALLOCATOR char *vs_arena_format(struct vs_arena *arena, const char *format, ...) VS_PRINTF(2, 3);
+void vs_arena_free(struct vs_arena *arena);
+
+#define VS_ARENA_NEW(arena, type, count) ((type *)vs_arena_alloc(arena, count, sizeof(type)))
