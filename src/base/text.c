@@ -33,13 +33,6 @@ size_t vs_edit_distance(const char *a, const char *b)
 	return row[b_length];
 }
 
-uint64_t vs_hash_name(uint64_t seed, const char *text, size_t length)
-{
-	for (size_t i = 0; i < length; i++)
-		seed = vs_mix(seed + (uint64_t)tolower((unsigned char)text[i]) + 1);
-	return seed;
-}
-
 /* The length of the control character at text, or 0 for anything else. */
 static size_t control_length(const char *text)
 {
@@ -75,9 +68,33 @@ bool vs_is_utf8(const char *text)
 	return string != NULL;
 }
 
-uint64_t vs_hash_text(uint64_t seed, const char *text, size_t length)
+bool vs_starts_with(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0;
+}
+
+uint64_t vs_hash_bytes(uint64_t seed, const char *bytes, size_t length)
 {
 	for (size_t i = 0; i < length; i++)
-		seed = vs_mix(seed + (unsigned char)text[i]);
+		seed = vs_mix(seed + (unsigned char)bytes[i]);
 	return seed;
+}
+
+uint64_t vs_hash_text(uint64_t seed, const char *text)
+{
+	return vs_hash_bytes(seed, text, strlen(text));
+}
+
+uint64_t vs_hash_start_of_name(const char *name, size_t length)
+{
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < length; i++)
+		hash = vs_mix(hash + (uint64_t)tolower((unsigned char)name[i]) + 1);
+	return hash;
+}
+
+uint64_t vs_hash_name(const char *name)
+{
+	return vs_hash_start_of_name(name, strlen(name));
 }

@@ -13,9 +13,13 @@
 size_t vs_edit_distance(const char *a, const char *b);
 
 bool vs_is_utf8(const char *text);
-uint64_t vs_hash_text(uint64_t seed, const char *text, size_t length);
-/* The same in any letter case. */
-uint64_t vs_hash_name(uint64_t seed, const char *text, size_t length);
+bool vs_starts_with(const char *text, const char *start);
+
+uint64_t vs_hash_bytes(uint64_t seed, const char *bytes, size_t length);
+uint64_t vs_hash_text(uint64_t seed, const char *text);
+/* These two give the same in any letter case. */
+uint64_t vs_hash_name(const char *name);
+uint64_t vs_hash_start_of_name(const char *name, size_t length);
 
 /* Writes control characters as '?', so that input cannot steer a terminal. */
 void vs_put_printable(const char *text, FILE *out);

@@ -15,13 +15,10 @@ enum {
 
 static uint32_t read_snap_length(const char *text, struct argp_state *state)
 {
-	static const struct vs_measure measure = { VS_INTEGER, 0, LONGEST_SNAP, 0 };
-	struct vs_error err;
-	double length = 0;
+	uint32_t length =
+		vs_number_or_exit("--snaplen", text, (struct vs_measure){ VS_INTEGER, 0, LONGEST_SNAP, 0 }, state);
 
-	if (vs_measure_parse(&measure, "--snaplen", text, VS_NOWHERE, &length, &err) != VS_OK)
-		argp_error(state, "%s; %s", err.message, err.remedy);
-	return length > 0 ? (uint32_t)length : LONGEST_SNAP;
+	return length ? length : LONGEST_SNAP;
 }
 
 static void check(struct vs_capturing_options *options, struct argp_state *state)

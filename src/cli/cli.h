@@ -3,6 +3,7 @@
 
 #include <argp.h>
 
+#include "base/units.h"
 #include "observe/capture.h"
 #include "report/report.h"
 #include "scenario/scenario.h"
@@ -78,8 +79,7 @@ extern const struct argp vs_capturing_argp;
 void vs_check_output_or_exit(const char *option, const char *path, const char *input, struct argp_state *state);
 void vs_check_outputs_or_exit(const struct vs_output_options *options, const char *input, struct argp_state *state);
 void vs_make_folder_or_exit(const char *path);
-/* From 1 up. */
-uint32_t vs_count_or_exit(const char *option, const char *text, uint32_t most, struct argp_state *state);
+uint32_t vs_number_or_exit(const char *option, const char *text, struct vs_measure measure, struct argp_state *state);
 
 /* capture is NULL unless one was asked for. */
 typedef enum vs_status vs_simulation(void *context, struct vs_capture *capture, struct vs_error *err);

@@ -74,7 +74,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 	else if (key == OPTION_VARY)
 		add_axis(compare, argument, state);
 	else if (key == OPTION_SEEDS)
-		compare->contest.comparison.seeds = vs_count_or_exit("--seeds", argument, MOST_SEEDS, state);
+		compare->contest.comparison.seeds = vs_number_or_exit(
+			"--seeds", argument, (struct vs_measure){ VS_INTEGER, 1, MOST_SEEDS, 0 }, state);
 	else
 		return ARGP_ERR_UNKNOWN;
 	return 0;

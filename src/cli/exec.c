@@ -20,15 +20,11 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 {
 	static const struct vs_measure size = { VS_SIZE, 64, VS_LONGEST_MESSAGE, 0 };
 	struct session *session = state->input;
-	struct vs_error err;
-	double bytes = 0;
 
 	if (key == ARGP_KEY_INIT) {
 		state->child_inputs[0] = &session->options;
 	} else if (key == OPTION_SKIP_PAYLOAD) {
-		if (vs_measure_parse(&size, "--skip-payload", argument, VS_NOWHERE, &bytes, &err) != VS_OK)
-			argp_error(state, "%s; %s", err.message, err.remedy);
-		session->exec.longest_copied = (uint32_t)bytes - 1;
+		session->exec.longest_copied = vs_number_or_exit("--skip-payload", argument, size, state) - 1;
 	} else if (!session->exec.command[0] && (key == ARGP_KEY_ARG || key == ARGP_KEY_NO_ARGS)) {
 		argp_error(state, "give a command after --, as in 'verbsim exec -- ibstat'");
 	} else {

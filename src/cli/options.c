@@ -1,59 +1,16 @@
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/thread.h"
 #include "cli/cli.h"
 
 enum {
 	OPTION_SET = 256,
-
 	OPTION_PORTS,
 	OPTION_THREADS,
 	OPTION_FAST_FORWARD,
 };
-
-/* The first thread writes the files. Dying of the signal tells the shell, and so ends a loop that runs this. */
-static void on_stop(int number)
-{
-	static const char message[] = "\nverbsim: stopped; no output file is left half written\n";
-
-	if (gettid() != getpid()) {
-		tgkill(getpid(), getpid(), number);
-		return;
-	}
-	vs_file_abandon();
-	(void)!write(STDERR_FILENO, message, sizeof message - 1);
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
-void vs_cli_start(void)
-{
-	static const int stops[] = { SIGINT, SIGTERM, SIGHUP };
-
-	for (size_t i = 0; i < VS_COUNT(stops); i++) {
-		struct sigaction action;
-
-		if (sigaction(stops[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
-			sigaction(stops[i], &(struct sigaction){ .sa_handler = on_stop }, NULL);
-	}
-	argp_err_exit_status = VS_EXIT_BAD_INPUT;
-	/* A closed pipe or a limit on file size is then an error that can be reported. */
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-}
-
-int vs_exit_status(enum vs_status status, const struct vs_error *err)
-{
-	if (status == VS_OK)
-		return VS_EXIT_OK;
-	vs_error_print(err, stderr);
-	return VS_EXIT_BAD_INPUT;
-}
 
 static void load_or_exit(struct vs_input_options *options)
 {
@@ -107,15 +64,14 @@ static const struct argp_option input_options[] = {
 
 const struct argp vs_input_argp = { .options = input_options, .parser = parse_input, .args_doc = "SCENARIO" };
 
-uint32_t vs_count_or_exit(const char *option, const char *text, uint32_t most, struct argp_state *state)
+uint32_t vs_number_or_exit(const char *option, const char *text, struct vs_measure measure, struct argp_state *state)
 {
 	struct vs_error err;
-	double count = 0;
+	double number = 0;
 
-	if (vs_measure_parse(&(struct vs_measure){ VS_INTEGER, 1, most, 0 }, option, text, VS_NOWHERE, &count, &err) !=
-	    VS_OK)
+	if (vs_measure_parse(&measure, option, text, VS_NOWHERE, &number, &err) != VS_OK)
 		argp_error(state, "%s; %s", err.message, err.remedy);
-	return (uint32_t)count;
+	return (uint32_t)number;
 }
 
 static error_t parse_options(int key, char *argument, struct argp_state *state)
@@ -131,7 +87,8 @@ static error_t parse_options(int key, char *argument, struct argp_state *state)
 		options->output.flags |= VS_WITH_PORTS;
 		return 0;
 	case OPTION_THREADS:
-		options->threads = vs_count_or_exit("--threads", argument, VS_MOST_THREADS, state);
+		options->threads = vs_number_or_exit("--threads", argument,
+						     (struct vs_measure){ VS_INTEGER, 1, VS_MOST_THREADS, 0 }, state);
 		return 0;
 	case OPTION_FAST_FORWARD:
 		options->fast_forwards = true;

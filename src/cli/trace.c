@@ -19,17 +19,6 @@ struct command {
 	struct vs_trace trace, other;
 };
 
-static uint32_t read_size(const char *text, struct argp_state *state)
-{
-	static const struct vs_measure measure = { VS_SIZE, 0, VS_LONGEST_MESSAGE, 0 };
-	struct vs_error err;
-	double size = 0;
-
-	if (vs_measure_parse(&measure, "--size", text, VS_NOWHERE, &size, &err) != VS_OK)
-		argp_error(state, "%s; %s", err.message, err.remedy);
-	return (uint32_t)size;
-}
-
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
 	struct command *command = state->input;
@@ -41,7 +30,8 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 	else if (key == OPTION_TO)
 		command->request.to = argument;
 	else if (key == OPTION_SIZE)
-		command->request.bytes = read_size(argument, state);
+		command->request.bytes = vs_number_or_exit(
+			"--size", argument, (struct vs_measure){ VS_SIZE, 0, VS_LONGEST_MESSAGE, 0 }, state);
 	else if (key == ARGP_KEY_END && !(command->request.from && command->request.to))
 		argp_error(state, "name the two ends, as in --from h0 --to h1/mlx5_3");
 	else

@@ -135,7 +135,7 @@ struct vs_expectation vs_expect(struct vs_casefile *seen, const struct vs_scenar
 	const char *all = vs_arena_format(&seen->arena, "%s %s %g %u %u %u %u", text,
 					  result->collective ? result->collective : "", result->bytes, result->hosts,
 					  result->ranks, result->mtu, result->qps);
-	uint64_t key = vs_hash_text(0, all, strlen(all));
+	uint64_t key = vs_hash_text(0, all);
 
 	/* Both in millionths, and one more. */
 	if (!vs_map_get(known, key)) {

@@ -97,7 +97,7 @@ static void name_host(struct vs_tool_output *output, const FTSENT *entry)
 
 	if (slash)
 		*slash = 0;
-	const char *folder = !slash ? "" : strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+	const char *folder = !slash ? "" : basename(path);
 
 	vs_name_after_file(output, vs_word_at(output, slash ? slash + 1 : path, ""),
 			   vs_word_at(output, folder + strspn(folder, "."), ""), entry->fts_level > 1);

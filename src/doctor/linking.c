@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "doctor/triage.h"
-#include "readers/words.h"
 
 static void take_cable(struct vs_seen_cable *to, const struct vs_seen_cable *from)
 {
@@ -106,7 +105,7 @@ static void settle_settings(struct vs_casefile *seen, const struct vs_map *keys,
 {
 	for (struct vs_seen **link = &place->settings; *link;) {
 		struct vs_seen *setting = *link;
-		uint64_t number = vs_map_get(keys, vs_hash_text(0, setting->key, strlen(setting->key)));
+		uint64_t number = vs_map_get(keys, vs_hash_text(0, setting->key));
 
 		if (number)
 			setting->text = proper_text(&seen->arena, &vs_scenario_keys.keys[number - 1], setting);
@@ -158,8 +157,7 @@ void vs_link_casefile(struct vs_casefile *seen)
 	struct vs_map keys = { 0 };
 
 	for (size_t i = 0; i < vs_scenario_keys.count; i++)
-		vs_map_add(&keys, vs_hash_text(0, vs_scenario_keys.keys[i].path, strlen(vs_scenario_keys.keys[i].path)),
-			   i + 1);
+		vs_map_add(&keys, vs_hash_text(0, vs_scenario_keys.keys[i].path), i + 1);
 	join_names(seen);
 	make_mutual(seen, offsetof(struct vs_seen_place, cable));
 	make_mutual(seen, offsetof(struct vs_seen_place, plan));
@@ -170,53 +168,4 @@ void vs_link_casefile(struct vs_casefile *seen)
 	for (size_t i = 0; i < VS_COUNT(seen->fabrics); i++)
 		settle_settings(seen, &keys, &seen->fabrics[i]);
 	vs_map_free(&keys);
-}
-
-static bool is_management(const struct vs_seen_place *port)
-{
-	return strcasestr(port->device->where, "oob") || strcasestr(port->where, "mgmt") ||
-	       strcasestr(port->name, "Management") || (vs_is_on_switch(port) && vs_is_one_of(port->name, "eth0|eth1"));
-}
-
-bool vs_is_out_of_band(const struct vs_seen_place *port)
-{
-	return is_management(port) || (vs_peer_of(port) && is_management(vs_peer_of(port)));
-}
-
-static bool own_protocol(const struct vs_seen_place *port, enum vs_protocol *protocol)
-{
-	bool is_ethernet = vs_setting_is(port, VS_SEEN_PROTOCOL, "roce") || port->device->kind > VS_INFINIBAND_SWITCH;
-
-	*protocol = is_ethernet ? VS_ROCE : VS_INFINIBAND;
-	return is_ethernet || vs_setting(port, VS_SEEN_PROTOCOL) || port->device->kind == VS_INFINIBAND_SWITCH;
-}
-
-bool vs_protocol_at(const struct vs_seen_place *port, enum vs_protocol *protocol)
-{
-	const struct vs_seen_place *peer = vs_peer_of(port);
-
-	/* A switch has no choice. */
-	if ((peer && vs_is_on_switch(peer) && own_protocol(peer, protocol)) || own_protocol(port, protocol) ||
-	    (peer && own_protocol(peer, protocol)))
-		return true;
-	*protocol = VS_ROCE;
-	return peer;
-}
-
-const struct vs_seen_place *vs_named_end(const struct vs_seen_place *port)
-{
-	const struct vs_seen_place *peer = vs_peer_of(port);
-
-	if (!peer)
-		return port;
-	if (vs_is_on_switch(port) == vs_is_on_switch(peer))
-		return strverscmp(port->where, peer->where) < 0 ? port : peer;
-	const struct vs_seen_place *nic = vs_is_on_switch(port) ? peer : port;
-
-	return nic->device->has_own_files ? nic : nic == port ? peer : port;
-}
-
-const char *vs_towards(struct vs_casefile *seen, const struct vs_seen_place *port)
-{
-	return vs_peer_of(port) ? vs_arena_format(&seen->arena, " to %s", vs_peer_of(port)->where) : "";
 }

@@ -14,7 +14,7 @@ enum {
 /* By NIC's name and protocol: how many are active. */
 static uint64_t name_key(const struct vs_seen_place *nic, bool is_ethernet)
 {
-	return vs_hash_text(is_ethernet, nic->name, strlen(nic->name));
+	return vs_hash_text(is_ethernet, nic->name);
 }
 
 static void check_link_type(struct vs_casefile *seen, const struct vs_map *active, const struct vs_seen_place *nic)
@@ -93,8 +93,7 @@ static uint64_t kind_key(const struct vs_seen_place *port)
 {
 	const char *part = vs_setting_text(port, VS_SEEN_PART);
 
-	return vs_hash_text(2ULL * port->device->index + vs_setting_is(port, VS_SEEN_PROTOCOL, "roce"), part,
-			    strlen(part));
+	return vs_hash_text(2ULL * port->device->index + vs_setting_is(port, VS_SEEN_PROTOCOL, "roce"), part);
 }
 
 /* Where nothing plans its rate, a port that is alone slower than several like it on its device. */

@@ -21,12 +21,12 @@ static uint64_t kind_key(const struct vs_seen_result *result)
 {
 	const char *name = result->collective ? result->collective : "";
 
-	return vs_hash_text((uint64_t)result->bytes + 2ULL * result->ranks + result->is_both_ways, name, strlen(name));
+	return vs_hash_text((uint64_t)result->bytes + 2ULL * result->ranks + result->is_both_ways, name);
 }
 
 static uint64_t host_key(const struct vs_seen_result *result, int side)
 {
-	return vs_hash_text(kind_key(result), result->pair[side], strlen(result->pair[side]));
+	return vs_hash_text(kind_key(result), result->pair[side]);
 }
 
 struct pairs {

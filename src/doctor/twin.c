@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/sort.h"
+#include "base/text.h"
 
 enum {
 	LEAST_HOSTS = 2
@@ -105,7 +106,7 @@ static bool is_in_use(const struct vs_seen_place *port)
 static bool has_switch_settings(const struct vs_seen_place *place)
 {
 	for (const struct vs_seen *setting = place->settings; setting; setting = setting->next)
-		if (strncmp(setting->key, "switch.", strlen("switch.")) == 0 || strcmp(setting->key, VS_SEEN_GBPS) == 0)
+		if (vs_starts_with(setting->key, "switch.") || strcmp(setting->key, VS_SEEN_GBPS) == 0)
 			return true;
 	return false;
 }

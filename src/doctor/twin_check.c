@@ -83,7 +83,8 @@ static void take_setting(const struct examination *exam, const struct vs_finding
 	const struct vs_seen_place *far = cable->ends[cable->ends[0] == port];
 	const struct vs_seen *own = cause_at(twin, port, found->code);
 	const struct vs_seen *other = cause_at(twin, far, found->code);
-	bool is_of_cable = found->code <= VS_TRUST_MISMATCH;
+	bool is_of_cable =
+		found->code == VS_LOSSY_PRIORITY || found->code == VS_PFC_MISMATCH || found->code == VS_TRUST_MISMATCH;
 	bool is_sure = !is_of_cable || (own && other && (!cable->is_invented || exam->configured_switches == 1));
 
 	if (!own && !(other && is_of_cable))

@@ -256,8 +256,8 @@ char *vs_twin_text(const struct vs_twin *twin, bool with_faults)
 	FILE *out = vs_allocated(open_memstream(&text, &size));
 
 	fprintf(out,
-		"# What the files show. Keys that are left out are assumed to have their models' values.\nprotocol: "
-		"%s\n",
+		"# What the files show. Keys that are left out are assumed to have their models' values.\n"
+		"protocol: %s\n",
 		vs_protocol_names[twin->protocol]);
 	put_topology(twin, out);
 	put_values((struct writer){ out, .last = "" }, twin->values, inherited, VS_BY_FABRIC);

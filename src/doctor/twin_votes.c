@@ -25,7 +25,7 @@ static void cast(struct poll *poll, const struct vs_key *key, const struct vs_se
 	poll->has_blank |= !value;
 	if (!value)
 		return;
-	uint64_t votes = 2 * vs_map_add(&poll->votes, vs_hash_text(0, value->text, strlen(value->text)), 1) +
+	uint64_t votes = 2 * vs_map_add(&poll->votes, vs_hash_text(0, value->text), 1) +
 			 (key->fallback && strcmp(key->fallback, value->text) == 0);
 
 	if (votes > poll->lead) {
@@ -42,12 +42,12 @@ static const struct vs_seen *close_poll(struct poll *poll, const struct vs_key *
 
 static bool is_for(const struct vs_key *key, const struct vs_seen_place *place)
 {
-	return (strncmp(key->path, "switch.", strlen("switch.")) == 0) == vs_is_on_switch(place);
+	return vs_starts_with(key->path, "switch.") == vs_is_on_switch(place);
 }
 
 static bool is_threshold(const struct vs_key *key)
 {
-	return strncmp(key->path, "switch.ecn.", strlen("switch.ecn.")) == 0;
+	return vs_starts_with(key->path, "switch.ecn.");
 }
 
 const struct vs_seen *vs_twin_value(const struct vs_twin *twin, const struct vs_seen_place *port,
@@ -62,17 +62,13 @@ const struct vs_seen *vs_twin_value(const struct vs_twin *twin, const struct vs_
 
 const struct vs_seen **vs_twin_usual(const struct vs_twin *twin, const char *path)
 {
-	size_t index = 0;
-
-	while (strcmp(vs_scenario_keys.keys[index].path, path) != 0)
-		index++;
-	return &twin->values[index];
+	return &twin->values[vs_key_index(&vs_scenario_keys, path)];
 }
 
 static void vote_on(struct vs_twin *twin, size_t index)
 {
 	const struct vs_key *key = &vs_scenario_keys.keys[index];
-	size_t marking = (size_t)(vs_twin_usual(twin, "switch.ecn") - twin->values);
+	size_t marking = vs_key_index(&vs_scenario_keys, "switch.ecn");
 	struct poll all = { 0 };
 
 	for (struct vs_member *member = twin->members; member < twin->members + twin->member_count; member++) {
@@ -195,11 +191,11 @@ void vs_twin_vote(struct vs_twin *twin)
 		twin->members[i].values = VS_ARENA_NEW(&seen->arena, const struct vs_seen *, vs_scenario_keys.count);
 	for (VS_EACH_PLACE(seen, place))
 		for (const struct vs_seen *setting = place->settings; setting; setting = setting->next)
-			vs_map_add(&used, vs_hash_text(0, setting->key, strlen(setting->key)), 1);
+			vs_map_add(&used, vs_hash_text(0, setting->key), 1);
 	for (size_t i = 0; i < vs_scenario_keys.count; i++) {
 		const char *path = vs_scenario_keys.keys[i].path;
 
-		if (vs_map_get(&used, vs_hash_text(0, path, strlen(path))))
+		if (vs_map_get(&used, vs_hash_text(0, path)))
 			vote_on(twin, i);
 		if (!twin->values[i])
 			twin->values[i] = vs_own_setting(&seen->fabrics[twin->protocol], path);

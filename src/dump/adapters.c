@@ -1,5 +1,6 @@
-/* A host's NICs: their states, names, addresses, neighbours and counters. */
+/* A host's NICs: their states, names, addresses and neighbours. */
 #include "dump/printers.h"
+#include "transport/cm.h"
 
 static struct vs_lanes lanes_of(const struct vs_printout *at, uint32_t nic)
 {
@@ -60,13 +61,15 @@ void vs_print_devinfo(const struct vs_printout *at)
 		       "\tvendor_part_id:\t\t\t%u\n\tphys_port_cnt:\t\t\t1\n\t\tport:\t1\n",
 		       vs_adapter_name(at, nic).text, firmware().text, VS_VENDOR, vs_part_number(config));
 		VS_PUT(at,
-		       "\t\t\tstate:\t\t\t%s\n\t\t\tmax_mtu:\t\t4096 (5)\n\t\t\tactive_mtu:\t\t%d "
-		       "(%d)\n\t\t\tport_lid:\t\t%u\n"
+		       "\t\t\tstate:\t\t\t%s\n"
+		       "\t\t\tmax_mtu:\t\t4096 (5)\n"
+		       "\t\t\tactive_mtu:\t\t%d (%d)\n"
+		       "\t\t\tport_lid:\t\t%u\n"
 		       "\t\t\tlink_layer:\t\t%s\n\n",
 		       vs_is_active(at, nic)  ? "PORT_ACTIVE (4)"
 		       : vs_has_link(at, nic) ? "PORT_INIT (2)"
 					      : "PORT_DOWN (1)",
-		       (int)config->nic.mtu, __builtin_ctzll((uint64_t)config->nic.mtu) - 7, vs_lid_of(at, nic),
+		       (int)config->nic.mtu, (int)vs_cm_mtu_code((uint32_t)config->nic.mtu), vs_lid_of(at, nic),
 		       link_layer(at, nic));
 	}
 }
@@ -103,8 +106,8 @@ void vs_print_gids(const struct vs_printout *at)
 	uint32_t found = 0;
 
 	vs_prompt(at, "show_gids");
-	VS_PUT(at, "DEV\tPORT\tINDEX\tGID\t\t\t\t\tIPv4  \t\tVER\tDEV\n---\t----\t-----\t---\t\t\t\t\t------------  "
-		   "\t---\t---\n");
+	VS_PUT(at, "DEV\tPORT\tINDEX\tGID\t\t\t\t\tIPv4  \t\tVER\tDEV\n"
+		   "---\t----\t-----\t---\t\t\t\t\t------------  \t---\t---\n");
 	for (VS_EACH_CABLED(at, nic)) {
 		const struct vs_config *config = vs_port_config(at->graph, nic);
 		bool is_roce = config->protocol == VS_ROCE && vs_shows_ethernet(config);
@@ -121,8 +124,9 @@ void vs_print_bonding(const struct vs_printout *at)
 		if (nic == vs_card_of(at->graph, nic)) {
 			vs_prompt(at, "cat /proc/net/bonding/bond%u",
 				  nic % at->graph->nics_per_host / (uint32_t)at->sim->config->host.ports_per_nic);
-			VS_PUT(at, "Bonding Mode: IEEE 802.3ad Dynamic link aggregation\nTransmit Hash Policy: "
-				   "layer3+4 (1)\nMII Status: up\n");
+			VS_PUT(at, "Bonding Mode: IEEE 802.3ad Dynamic link aggregation\n"
+				   "Transmit Hash Policy: layer3+4 (1)\n"
+				   "MII Status: up\n");
 		}
 		VS_PUT(at, "\nSlave Interface: %s\nMII Status: %s\nSpeed: %.0f Mbps\nDuplex: full\nAggregator ID: 1\n",
 		       vs_interface_name(at, nic).text, vs_has_link(at, nic) ? "up" : "down",
@@ -137,88 +141,11 @@ void vs_print_lldp(const struct vs_printout *at)
 	for (VS_EACH_CABLED(at, nic))
 		if (vs_has_link(at, nic))
 			VS_PUT(at,
-			       "Interface:    %s, via: LLDP, RID: 1, Time: 0 day, 00:00:30\n  Chassis:\n    SysName:   "
-			       "   %s\n  Port:\n    PortID:       ifname %s\n",
+			       "Interface:    %s, via: LLDP, RID: 1, Time: 0 day, 00:00:30\n"
+			       "  Chassis:\n"
+			       "    SysName:      %s\n"
+			       "  Port:\n"
+			       "    PortID:       ifname %s\n",
 			       vs_interface_name(at, nic).text, vs_device_name(at, at->graph->ends[nic].peer).text,
 			       vs_interface_name(at, vs_far_port(at->graph, nic)).text);
-}
-
-static void put_ethtool(const struct vs_printout *at, uint32_t nic, struct vs_reading reading)
-{
-	uint32_t priority = vs_main_priority(vs_port_config(at->graph, vs_far_port(at->graph, nic))->sw.pfc.priorities);
-
-	vs_prompt(at, "ethtool -S %s", vs_interface_name(at, nic).text);
-	VS_PUT(at,
-	       "NIC statistics:\n     tx_packets_phy: %llu\n     rx_packets_phy: %llu\n     rx_crc_errors_phy: %llu\n"
-	       "     tx_bytes_phy: %llu\n     rx_bytes_phy: %llu\n     tx_discards_phy: %llu\n     "
-	       "link_down_events_phy: %llu\n",
-	       VS_COUNT_OF(reading, VS_PACKETS_OUT), VS_COUNT_OF(reading, VS_PACKETS_IN),
-	       VS_COUNT_OF(reading, VS_DAMAGED), VS_COUNTER_WORD * VS_COUNT_OF(reading, VS_WORDS_OUT),
-	       VS_COUNTER_WORD * VS_COUNT_OF(reading, VS_WORDS_IN), (unsigned long long)reading.discards,
-	       VS_COUNT_OF(reading, VS_TIMES_DOWN));
-	VS_PUT(at, "     rx_prio%u_pause: %llu\n     tx_prio%u_pause: %llu\n", priority,
-	       (unsigned long long)reading.pauses_received, priority, (unsigned long long)reading.own.pause_frames);
-}
-
-void vs_print_ethtool(const struct vs_printout *at)
-{
-	for (int is_second = 0; is_second < 2; is_second++) {
-		if (is_second)
-			vs_prompt(at, "sleep 1");
-		for (VS_EACH_CABLED(at, nic))
-			put_ethtool(at, nic, vs_read_port(at, nic, is_second));
-	}
-}
-
-static uint64_t retries_exceeded(const struct vs_printout *at, uint32_t nic)
-{
-	uint64_t count = 0;
-
-	for (size_t i = 0; i < at->sim->workload.job_count; i++) {
-		const struct vs_job_result *job = &at->sim->workload.jobs[i]->result;
-
-		count += job->wc_status == VS_WC_RETRY_EXCEEDED && job->failed_nic == nic;
-	}
-	return count;
-}
-
-static void put_sysfs(const struct vs_printout *at, uint32_t nic, struct vs_reading reading)
-{
-	bool is_roce = at->sim->config->protocol == VS_ROCE;
-	const struct {
-		const char *name;
-		uint64_t count;
-		bool is_shown;
-	} counters[] = {
-		{ "counters/port_xmit_packets", reading.tally.counts[VS_PACKETS_OUT], true },
-		{ "counters/port_rcv_packets", reading.tally.counts[VS_PACKETS_IN], true },
-		{ "counters/port_xmit_data", reading.tally.counts[VS_WORDS_OUT], true },
-		{ "counters/port_rcv_data", reading.tally.counts[VS_WORDS_IN], true },
-		{ "counters/port_rcv_errors", reading.tally.counts[VS_DAMAGED], !is_roce },
-		{ "counters/port_xmit_discards", reading.discards, !is_roce },
-		{ "counters/port_xmit_wait", reading.tally.counts[VS_WAIT_TICKS], !is_roce },
-		{ "counters/link_downed", reading.tally.counts[VS_TIMES_DOWN], !is_roce },
-		{ "hw_counters/out_of_sequence", reading.own.naks, true },
-		{ "hw_counters/local_ack_timeout_err", reading.own.timeouts, true },
-		{ "hw_counters/req_transport_retries_exceeded", retries_exceeded(at, nic), true },
-		{ "hw_counters/np_cnp_sent", reading.own.cnps, is_roce },
-	};
-
-	for (size_t i = 0; i < VS_COUNT(counters); i++)
-		if (counters[i].is_shown)
-			VS_PUT(at, "/sys/class/infiniband/%s/ports/1/%s:%llu\n", vs_adapter_name(at, nic).text,
-			       counters[i].name, (unsigned long long)counters[i].count);
-}
-
-void vs_print_sysfs(const struct vs_printout *at)
-{
-	for (int is_second = 0; is_second < 2; is_second++) {
-		vs_prompt(at, "%sgrep -r . /sys/class/infiniband/*/ports/1/*counters", is_second ? "sleep 1; " : "");
-		for (VS_EACH_CABLED(at, nic))
-			put_sysfs(at, nic, vs_read_port(at, nic, is_second));
-	}
-	vs_prompt(at, "grep -H . /sys/class/infiniband/*/ports/1/pkeys/0");
-	for (VS_EACH_CABLED(at, nic))
-		VS_PUT(at, "/sys/class/infiniband/%s/ports/1/pkeys/0:0x%04x\n", vs_adapter_name(at, nic).text,
-		       (unsigned)vs_port_config(at->graph, nic)->nic.pkey);
 }

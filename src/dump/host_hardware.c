@@ -1,46 +1,25 @@
 /* A host apart from its network: PCIe, GPUs and drivers. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "dump/printers.h"
 
 struct link {
 	int generation, lanes;
 };
 
-/* A rate stands for the nearest link, as wide as can be. */
-static struct link link_of(const struct vs_host_config *host)
-{
-	char *rest = NULL;
-
-	if (host->pcie_rate == VS_UNSET)
-		return (struct link){ 5, 16 };
-	if (strncasecmp(host->pcie, "gen", 3) == 0) {
-		int generation = (int)strtol(host->pcie + 3, &rest, 10);
-
-		return (struct link){ generation, (int)strtol(rest + strspn(rest, " xX"), NULL, 10) };
-	}
-	int doublings = (int)round(log2((double)host->pcie_rate / (8 * 14.1e9)));
-
-	return (struct link){ 3 + VS_MIN(VS_MAX(doublings, 0), 3), 16 >> VS_MIN(VS_MAX(-doublings, 0), 4) };
-}
-
 void vs_print_lspci(const struct vs_printout *at)
 {
 	vs_prompt(at, "lspci -D -vv -d 15b3: | grep -E 'Mellanox|Lnk(Cap|Sta):'");
 	for (VS_EACH_CABLED(at, nic)) {
 		const struct vs_config *config = vs_port_config(at->graph, nic);
-		struct link link = link_of(&config->host);
-		struct link best = link_of(&at->sim->config->host);
+		const struct vs_host_config *usual = &at->sim->config->host;
+		struct link link = { config->host.pcie_generation, config->host.pcie_lanes };
+		struct link best = { VS_MAX(usual->pcie_generation, link.generation),
+				     VS_MAX(VS_MAX(usual->pcie_lanes, link.lanes), 4) };
 
 		if (config->host.pcie_rate == VS_UNSET)
 			continue;
-		best = (struct link){ VS_MAX(best.generation, link.generation),
-				      VS_MAX(VS_MAX(best.lanes, link.lanes), 4) };
 		VS_PUT(at,
-		       "%s %s controller: Mellanox Technologies [%s]\n\t\tLnkCap:\tPort #0, Speed %dGT/s, Width x%d, "
-		       "ASPM not supported\n",
+		       "%s %s controller: Mellanox Technologies [%s]\n"
+		       "\t\tLnkCap:\tPort #0, Speed %dGT/s, Width x%d, ASPM not supported\n",
 		       vs_pci_address(at, nic).text, vs_shows_ethernet(config) ? "Ethernet" : "Infiniband",
 		       vs_product_name(config->nic.model), 1 << best.generation, best.lanes);
 		VS_PUT(at, "\t\tLnkSta:\tSpeed %dGT/s%s, Width x%d%s\n", 1 << link.generation,
@@ -96,9 +75,11 @@ void vs_print_software(const struct vs_printout *at)
 	VS_PUT(at, "MLNX_OFED_LINUX-23.10-1.1.9.0:\n");
 	vs_prompt(at, "lsmod | grep -E 'Module|nvidia|mlx5|ib_core'");
 	VS_PUT(at,
-	       "Module                  Size  Used by\n%snvidia              56717312  0\nmlx5_ib               466944 "
-	       " 0\n"
-	       "ib_core               434176  1 mlx5_ib\nmlx5_core            2183168  1 mlx5_ib\n",
+	       "Module                  Size  Used by\n"
+	       "%snvidia              56717312  0\n"
+	       "mlx5_ib               466944  0\n"
+	       "ib_core               434176  1 mlx5_ib\n"
+	       "mlx5_core            2183168  1 mlx5_ib\n",
 	       has_gpudirect ? "nvidia_peermem         16384  0\n" : "");
 	vs_prompt(at, "grep -H . /sys/class/dmi/id/product_name");
 	VS_PUT(at, "/sys/class/dmi/id/product_name:%s\n", vs_product_name(at->sim->config->host.model));

@@ -1,12 +1,12 @@
-/* How a host's NICs are set up: as the tools show it, and as the commands and manifests that would do it. */
+/* How a host's NICs are set up: as the tools show it, and as the commands that would do it. */
 #include <ctype.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "dump/printers.h"
 
 enum {
 	JUMBO_MTU = 9000,
-	ROCE_HEADERS = 104,
 };
 
 typedef void option_writer(const struct vs_printout *at, const char *name, const char *meaning, long long value);
@@ -27,7 +27,7 @@ static void list_options(const struct vs_printout *at, const struct vs_config *c
 	     key++) {
 		char name[64];
 
-		if (strncmp(key->help, "DCQCN", strlen("DCQCN")) != 0 && !strstr(key->path, "cnp"))
+		if (!vs_starts_with(key->help, "DCQCN") && !strstr(key->path, "cnp"))
 			continue;
 		snprintf(name, sizeof name, "%s_P1", strchr(key->path, '.') + 1);
 		for (char *letter = name; *letter; letter++)
@@ -58,8 +58,11 @@ void vs_print_mlxconfig(const struct vs_printout *at)
 
 		vs_prompt(at, "mlxconfig -d %s query", vs_pci_address(at, nic).text);
 		VS_PUT(at,
-		       "\nDevice #1:\n----------\n\nDevice type:    %s\nDevice:         %s\n\nConfigurations:%38sNext "
-		       "Boot\n",
+		       "\nDevice #1:\n"
+		       "----------\n\n"
+		       "Device type:    %s\n"
+		       "Device:         %s\n\n"
+		       "Configurations:%38sNext Boot\n",
 		       vs_product_name(config->nic.model), vs_pci_address(at, nic).text, "");
 		list_options(at, config, show_option);
 	}
@@ -120,13 +123,13 @@ static void put_qos(const struct vs_printout *at, const struct vs_nic_config *ni
 	for (int priority = 0; priority < VS_PRIORITIES; priority++)
 		VS_PUT(at, "%4d", nic->pfc_priorities >> priority & 1);
 	VS_PUT(at, "\n");
-	for (int class = 0; class < VS_PRIORITIES; class ++) {
+	for (int queue = 0; queue < VS_PRIORITIES; queue++) {
 		VS_PUT(at,
-		       nic->classes.weights[class] ? "tc: %d ratelimit: unlimited, tsa: ets, bw: %d%%\n"
+		       nic->classes.weights[queue] ? "tc: %d ratelimit: unlimited, tsa: ets, bw: %d%%\n"
 						   : "tc: %d ratelimit: unlimited, tsa: strict\n",
-		       class, nic->classes.weights[class]);
+		       queue, nic->classes.weights[queue]);
 		for (int priority = 0; priority < VS_PRIORITIES; priority++)
-			if (nic->classes.of_priority[priority] == class)
+			if (nic->classes.of_priority[priority] == queue)
 				VS_PUT(at, "\t priority:  %d\n", priority);
 	}
 }
@@ -158,14 +161,14 @@ static void set_qos(const struct vs_printout *at, uint32_t port)
 	uint8_t lossless[VS_PRIORITIES];
 
 	VS_PUT(at, "ip link set %s mtu %d up\nmlnx_qos -i %s --trust %s", interface.text,
-	       nic->mtu == VS_LARGEST_MTU ? JUMBO_MTU : (int)nic->mtu + ROCE_HEADERS, interface.text,
+	       nic->mtu == VS_LARGEST_MTU ? JUMBO_MTU : (int)nic->mtu + VS_ROCE_HEADER_ROOM, interface.text,
 	       vs_trust_names[nic->trust]);
 	for (int priority = 0; priority < VS_PRIORITIES; priority++)
 		lossless[priority] = nic->pfc_priorities >> priority & 1;
 	put_list(at, " --pfc ", lossless);
 	put_list(at, " --prio_tc ", nic->classes.of_priority);
-	for (int class = 0; class < VS_PRIORITIES; class ++)
-		VS_PUT(at, "%s%s", class ? "," : " --tsa ", nic->classes.weights[class] ? "ets" : "strict");
+	for (int queue = 0; queue < VS_PRIORITIES; queue++)
+		VS_PUT(at, "%s%s", queue ? "," : " --tsa ", nic->classes.weights[queue] ? "ets" : "strict");
 	put_list(at, " --tcbw ", nic->classes.weights);
 	VS_PUT(at, "\n");
 	for (int dscp = 0; dscp < VS_DSCP_VALUES; dscp++)
@@ -186,31 +189,4 @@ void vs_print_host_script(const struct vs_printout *at)
 			set_qos(at, nic);
 	}
 	put_variables(at, "export ");
-}
-
-void vs_print_network_operator(const struct vs_printout *at)
-{
-	bool is_roce = at->sim->config->protocol == VS_ROCE;
-	const char *separator = "";
-
-	VS_PUT(at, "apiVersion: mellanox.com/v1alpha1\nkind: NicClusterPolicy\nmetadata:\n  name: "
-		   "nic-cluster-policy\nspec:\n"
-		   "  rdmaSharedDevicePlugin:\n    image: k8s-rdma-shared-dev-plugin\n    repository: "
-		   "ghcr.io/mellanox\n    version: v1.5.1\n"
-		   "    config: |\n      {\"configList\": [");
-	for (VS_EACH_CABLED(at, nic)) {
-		VS_PUT(at,
-		       "%s\n        {\"resourceName\": \"rail%u\", \"rdmaHcaMax\": 63, \"selectors\": {\"ifNames\": "
-		       "[\"%s\"]}}",
-		       separator, nic, vs_interface_name(at, nic).text);
-		separator = ",";
-	}
-	VS_PUT(at, "\n      ]}\n");
-	for (VS_EACH_CABLED(at, nic))
-		VS_PUT(at,
-		       "---\napiVersion: mellanox.com/v1alpha1\nkind: %s\nmetadata:\n  name: rail%u\nspec:\n  "
-		       "networkNamespace: default\n  master: %s\n%s"
-		       "  ipam: |\n    {\"type\": \"whereabouts\", \"range\": \"192.168.%u.0/24\"}\n",
-		       is_roce ? "MacvlanNetwork" : "IPoIBNetwork", nic, vs_interface_name(at, nic).text,
-		       is_roce ? "  mode: bridge\n  mtu: 9000\n" : "", nic);
 }

@@ -128,8 +128,10 @@ static void put_roce_status(const struct vs_printout *at, uint32_t port)
 
 	vs_prompt(at, "nv show interface %s qos roce status", vs_interface_name(at, port).text);
 	VS_PUT(at,
-	       "                    operational\n------------------  -----------\ncongestion-control\n  "
-	       "congestion-mode   %s\n",
+	       "                    operational\n"
+	       "------------------  -----------\n"
+	       "congestion-control\n"
+	       "  congestion-mode   %s\n",
 	       sw->ecn.enabled ? "ecn, absolute" : "none");
 	if (sw->ecn.enabled)
 		VS_PUT(at, "  max-threshold     %.2f KB\n  min-threshold     %.2f KB\n", (double)sw->ecn.kmax / VS_KIB,
@@ -185,9 +187,14 @@ static void put_counters(const struct vs_printout *at, bool is_second)
 
 		vs_prompt(at, "nv show interface %s qos roce counters", vs_interface_name(at, port).text);
 		VS_PUT(at,
-		       "rx-stats\n  rx-pfc-stats\n    pause-packets        %llu\ntx-stats\n  tx-ecn-stats\n    "
-		       "ecn-marked-packets   %llu\n"
-		       "  tx-pfc-stats\n    pause-packets        %llu\n",
+		       "rx-stats\n"
+		       "  rx-pfc-stats\n"
+		       "    pause-packets        %llu\n"
+		       "tx-stats\n"
+		       "  tx-ecn-stats\n"
+		       "    ecn-marked-packets   %llu\n"
+		       "  tx-pfc-stats\n"
+		       "    pause-packets        %llu\n",
 		       (unsigned long long)reading.pauses_received, (unsigned long long)reading.own.ecn_marks,
 		       (unsigned long long)reading.own.pause_frames);
 		vs_prompt(at, "nv show interface %s link stats | grep carrier-down", vs_interface_name(at, port).text);

@@ -61,8 +61,9 @@ static void put_discovered(const struct vs_printout *at, uint32_t port, bool is_
 		       guid, description_of(at, port).text, guid);
 	else if (is_first)
 		VS_PUT(at,
-		       "\nvendid=0x%x\nswitchguid=0x%llx(%llx)\nSwitch\t%u \"S-%016llx\"\t\t# \"%s\" enhanced port 0 "
-		       "lid %u lmc 0\n",
+		       "\nvendid=0x%x\n"
+		       "switchguid=0x%llx(%llx)\n"
+		       "Switch\t%u \"S-%016llx\"\t\t# \"%s\" enhanced port 0 lid %u lmc 0\n",
 		       VS_VENDOR, guid, guid,
 		       vs_port_number(graph, graph->first_port[vs_port_owner(graph, port) + 1] - 1), guid,
 		       description_of(at, port).text, vs_lid_of(at, port));

@@ -14,7 +14,6 @@ enum {
 	EXACTLY = 2 << 6,
 	WHOLE_TRANSFER = IB_RMPP_FLAG_ACTIVE | IB_RMPP_FLAG_FIRST | IB_RMPP_FLAG_LAST,
 	REVERSIBLE_AND_ONE = 0x81,
-	PACKET_LIFE = 18,
 };
 
 /* All big-endian. */
@@ -58,7 +57,7 @@ static struct path_record path_between(const struct vs_subnet *subnet, uint32_t 
 		.level = htobe16(joins_nics ? vs_route_layer(subnet->routes, lid_of(subnet, from), lid_of(subnet, to))
 					    : 0),
 		.mtu = EXACTLY | (joins_nics ? vs_cm_mtu_code(vs_path_mtu(graph, from, to)) : IBV_MTU_4096),
-		.life = EXACTLY | PACKET_LIFE,
+		.life = EXACTLY | VS_PACKET_LIFE,
 	};
 }
 

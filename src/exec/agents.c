@@ -13,7 +13,6 @@ enum {
 	EVERY_OLD_SPEED = 7,
 	QDR = 4,
 	MTU_4096 = 5,
-	EIGHT_LANES = 4,
 	MASTER = 3,
 	HIGHEST_PRIORITY = 15,
 	MULTICAST_LIDS = 1024,
@@ -142,7 +141,7 @@ static void describe_link(uint8_t *data, const struct vs_port_view *view)
 		   { IB_PORT_LINK_SPEED_EXT_ACTIVE_F, view->lanes.speed_code >> 4 },
 		   { IB_PORT_LINK_SPEED_EXT_SUPPORTED_F, (2 * view->lanes.speed_code - 1) >> 4 },
 		   { IB_PORT_LINK_SPEED_EXT_ENABLED_F, (2 * view->lanes.speed_code - 1) >> 4 },
-		   { IB_PORT_MTU_CAP_F, MTU_4096 }, { IB_PORT_VL_CAP_F, EIGHT_LANES },
+		   { IB_PORT_MTU_CAP_F, MTU_4096 }, { IB_PORT_VL_CAP_F, VS_EIGHT_LANES },
 		   { IB_PORT_VL_ARBITRATION_HIGH_CAP_F, VS_PRIORITIES },
 		   { IB_PORT_VL_ARBITRATION_LOW_CAP_F, VS_PRIORITIES }, { IB_PORT_CLIENT_REREG_F, 0 });
 }
@@ -200,7 +199,7 @@ static uint16_t port_info(const struct request *request)
 	settings->is_written |= request->is_set;
 	memcpy(request->data, settings->info, sizeof settings->info);
 	if (!settings->is_written)
-		SET_FIELDS(request->data, { IB_PORT_NEIGHBOR_MTU_F, MTU_4096 }, { IB_PORT_OPER_VLS_F, EIGHT_LANES });
+		SET_FIELDS(request->data, { IB_PORT_NEIGHBOR_MTU_F, MTU_4096 }, { IB_PORT_OPER_VLS_F, VS_EIGHT_LANES });
 	mad_set_field(request->data, 0, IB_PORT_LOCAL_PORT_F, vs_number_of(graph, request->place.port));
 	describe_link(request->data, &view);
 	if (is_end_port)

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "exec/world.h"
 
 #define BETWEEN_MOVES (500 * VS_MS)
@@ -59,7 +60,7 @@ void vs_look_for_idle_core(struct vs_world *world)
 	if (!in)
 		return;
 	/* Runs that share a core must not all choose alike, so staying is one of the choices. */
-	for (uint64_t choices = 1; fgets(line, sizeof line, in) && strncmp(line, "cpu", strlen("cpu")) == 0;) {
+	for (uint64_t choices = 1; fgets(line, sizeof line, in) && vs_starts_with(line, "cpu");) {
 		long core = 0;
 		long idle = idle_ticks(line, &core);
 

@@ -10,7 +10,6 @@
 
 enum {
 	STATUS_STALLED = 1,
-	SIGNAL_STATUS = 128,
 };
 
 volatile sig_atomic_t vs_stop_signal;
@@ -113,7 +112,7 @@ enum vs_status vs_exec(struct vs_sim *sim, const struct vs_exec_options *options
 	give_back(&setting, world.fate != VS_OVER);
 	vs_sim_dismiss_guests(sim);
 	ending->is_natural = world.fate == VS_OVER && !vs_stop_signal;
-	ending->status = vs_stop_signal		 ? SIGNAL_STATUS + vs_stop_signal
+	ending->status = vs_stop_signal		 ? VS_SIGNAL_STATUS + vs_stop_signal
 			 : world.fate == VS_OVER ? world.status
 						 : STATUS_STALLED;
 	return status;

@@ -14,7 +14,6 @@
 
 enum {
 	LOOK_MS = 100,
-	SIGNAL_STATUS = 128
 };
 
 /* What the command has left running may finish what it is about. */
@@ -99,7 +98,7 @@ static void reap(struct vs_world *world)
 		if (pid != world->first)
 			continue;
 		world->first = 0;
-		world->status = WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
+		world->status = WIFSIGNALED(status) ? VS_SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
 		world->ends_at = world->engine->now + GRACE;
 		world->really_ends_at = vs_real_time() + REAL_GRACE;
 	}

@@ -12,7 +12,6 @@ enum {
 	FIRST_NIC_INDEX = 2,
 	MAC_BYTES = 6,
 	IPOIB_HEADER = 4,
-	ROCE_HEADERS = 104, /* that Linux leaves room for in an interface's MTU */
 };
 
 struct vs_interface vs_interface_of(const struct vs_world *world, uint32_t nic)
@@ -23,7 +22,7 @@ struct vs_interface vs_interface_of(const struct vs_world *world, uint32_t nic)
 	struct vs_interface interface = {
 		.index = FIRST_NIC_INDEX + nic % graph->nics_per_host,
 		.flags = IFF_UP | IFF_BROADCAST | (vs_port_view(world, nic).is_up ? IFF_RUNNING : 0),
-		.mtu = (uint32_t)config->nic.mtu + (is_ethernet ? ROCE_HEADERS : -IPOIB_HEADER),
+		.mtu = (uint32_t)config->nic.mtu + (is_ethernet ? VS_ROCE_HEADER_ROOM : -IPOIB_HEADER),
 		.type = is_ethernet ? ARPHRD_ETHER : ARPHRD_INFINIBAND,
 		.ip = vs_nic_ipv4(&world->directory.addressing, nic),
 		.hardware_size = is_ethernet ? MAC_BYTES : sizeof interface.hardware,

@@ -78,8 +78,7 @@ long vs_path_of(const struct vs_world *world, uint32_t nic, const struct ib_uver
 		/* Linux finds no neighbour. */
 		if (*peer == VS_NO_PORT)
 			return -ETIMEDOUT;
-		if (vs_nic_gid(routes, *peer, network).high != gid.high ||
-		    vs_nic_gid(routes, *peer, network).low != gid.low)
+		if (!vs_gids_equal(vs_nic_gid(routes, *peer, network), gid))
 			return -ENETUNREACH;
 	} else {
 		*peer = vs_nic_with_address(&world->directory.addressing, attr->dlid);

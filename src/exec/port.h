@@ -9,8 +9,9 @@
 
 enum {
 	VS_GID_TABLE = 8,
-
-	VS_IS_MANAGER = 2, /* a capability */
+	VS_PACKET_LIFE = 18, /* in a path record */
+	VS_EIGHT_LANES = 4,  /* a code */
+	VS_IS_MANAGER = 2,   /* a capability */
 };
 
 enum vs_physical_state {

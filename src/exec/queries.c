@@ -59,7 +59,6 @@ long vs_verb_query_device_ex(struct vs_command *command)
 long vs_verb_query_port(struct vs_command *command)
 {
 	enum {
-		EIGHT_LANES = 4,
 		SUBNET_TIMEOUT = 18
 	};
 	uint32_t nic = command->context->adapter->nic;
@@ -79,7 +78,7 @@ long vs_verb_query_port(struct vs_command *command)
 		.max_mtu = IBV_MTU_4096,
 		.active_mtu =
 			(uint8_t)vs_cm_mtu_code((uint32_t)vs_port_config(&command->world->sim->graph, nic)->nic.mtu),
-		.max_vl_num = view.is_ethernet ? 0 : EIGHT_LANES,
+		.max_vl_num = view.is_ethernet ? 0 : VS_EIGHT_LANES,
 		.subnet_timeout = view.is_ethernet ? 0 : SUBNET_TIMEOUT,
 		.active_width = view.lanes.width_code,
 		.active_speed = view.lanes.speed_code,

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "exec/interfaces.h"
 #include "exec/port.h"
 
@@ -46,11 +47,11 @@ static enum vs_status write_processors(const void *context, FILE *out, struct vs
 
 	(void)context;
 	for (size_t room = 0; in && getline(&line, &room, in) > 0;) {
-		char *rated = strncmp(line, "model name", strlen("model name")) == 0 ? strstr(line, " @ ") : NULL;
+		char *rated = vs_starts_with(line, "model name") ? strstr(line, " @ ") : NULL;
 
 		if (rated)
 			stpcpy(rated, "\n");
-		fputs(strncmp(line, "cpu MHz", strlen("cpu MHz")) == 0 ? "cpu MHz\t\t: 1000.000\n" : line, out);
+		fputs(vs_starts_with(line, "cpu MHz") ? "cpu MHz\t\t: 1000.000\n" : line, out);
 	}
 	free(line);
 	if (in)

@@ -11,7 +11,6 @@ enum {
 	VS_PERMISSIVE_LID = 0xffff,
 	VS_LAST_PORT = 254,
 	VS_NO_LFT_PORT = 255,
-	VS_MAD_RESPONSE = 0x80,
 	VS_MAD_UNSUPPORTED = 0x000c, /* a status, for a method or an attribute */
 	VS_MAD_BAD_VALUE = 0x001c,
 	VS_SA_HEADER = 56,

@@ -10,7 +10,6 @@
 enum {
 	FIRST_FREE_PORT = 32768,
 	EXACTLY = 2, /* a path record's selector */
-	PACKET_LIFE = 18,
 };
 
 static struct vs_world *world_of(const struct vs_rdma_id *id)
@@ -194,7 +193,7 @@ long vs_cm_query_route(struct vs_cm_command *command)
 	path->reversible = path->numb_path = 1;
 	path->mtu = (uint32_t)vs_cm_mtu_code(vs_path_mtu(&world->sim->graph, id->nic, id->peer));
 	path->mtu_selector = path->rate_selector = path->packet_life_time_selector = EXACTLY;
-	path->packet_life_time = PACKET_LIFE;
+	path->packet_life_time = VS_PACKET_LIFE;
 	return 0;
 }
 

@@ -9,6 +9,10 @@
 #include "exec/exec.h"
 #include "exec/remote.h"
 
+enum {
+	VS_SIGNAL_STATUS = 128 /* and the signal's number, as a shell gives */
+};
+
 /* Real time is in the same unit as virtual time. */
 vs_time vs_real_time(void);
 

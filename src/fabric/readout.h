@@ -4,6 +4,7 @@
 #include "fabric/fabric.h"
 
 enum {
+	VS_ROCE_HEADER_ROOM = 104, /* that Linux leaves in an interface's MTU */
 	VS_VENDOR = 0x02c9,
 	VS_FIRMWARE_MAJOR = 28,
 	VS_FIRMWARE_MINOR = 39,

@@ -37,7 +37,7 @@ static enum vs_status find_switch(struct reading *reading, const char *name, str
 				  struct vs_error *err)
 {
 	struct vs_graph *graph = reading->graph;
-	uint64_t key = vs_hash_name(0, name, strlen(name));
+	uint64_t key = vs_hash_name(name);
 	uint64_t number = vs_map_get(&reading->switches_by_name, key);
 
 	if (!number) {

@@ -33,7 +33,7 @@ struct reading {
 static uint32_t node_called(struct reading *reading, struct span id)
 {
 	struct vs_survey *survey = reading->survey;
-	uint64_t hash = vs_hash_text(0, id.text, (size_t)id.length);
+	uint64_t hash = vs_hash_bytes(0, id.text, (size_t)id.length);
 
 	if (vs_map_get(&reading->nodes_by_id, hash))
 		return (uint32_t)vs_map_get(&reading->nodes_by_id, hash) - 1;

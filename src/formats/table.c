@@ -249,7 +249,7 @@ static enum vs_status read_text(struct reader *reader, struct vs_bytes bytes, vo
 		return vs_error_at(err, reader->loc, "save it as CSV in UTF-8",
 				   "this is not UTF-8 text; it may be UTF-16 or a workbook");
 	while (*text && (reader->header_fields || line <= HEADER_WITHIN_LINES)) {
-		if (strncmp(text, VS_BYTE_ORDER_MARK, strlen(VS_BYTE_ORDER_MARK)) == 0)
+		if (vs_starts_with(text, VS_BYTE_ORDER_MARK))
 			text += strlen(VS_BYTE_ORDER_MARK);
 		reader->loc.line = line;
 		size_t size = record_length(text, reader->header_fields && !is_note(text), &line);

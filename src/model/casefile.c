@@ -22,7 +22,7 @@ static size_t tidy(char *room, const char *name, const char *also)
 
 struct vs_seen_place *vs_seen_find(const struct vs_casefile *seen, const char *where)
 {
-	uint64_t number = vs_map_get(&seen->places_by_name, vs_hash_name(0, where, strlen(where)));
+	uint64_t number = vs_map_get(&seen->places_by_name, vs_hash_name(where));
 
 	return number ? seen->places[number - 1] : NULL;
 }
@@ -42,7 +42,7 @@ static struct vs_seen_place *place_called(struct vs_casefile *seen, const char *
 		device->last_port->next_port = place;
 	place->device->last_port = place;
 	VS_APPEND(seen->places, seen->place_count, place);
-	vs_map_add(&seen->places_by_name, vs_hash_name(0, where, strlen(where)), seen->place_count);
+	vs_map_add(&seen->places_by_name, vs_hash_name(where), seen->place_count);
 	return place;
 }
 

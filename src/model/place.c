@@ -42,7 +42,8 @@ static const char *find_host(const struct vs_graph *graph, const char *text, uin
 	    (!vs_has_own_names(graph) || is_called(graph, *host, text, length)))
 		return rest;
 
-	uint64_t named = graph->real ? vs_map_get(&graph->real->hosts_by_alias, vs_hash_name(0, text, length)) : 0;
+	uint64_t named =
+		graph->real ? vs_map_get(&graph->real->hosts_by_alias, vs_hash_start_of_name(text, length)) : 0;
 
 	if (!named)
 		return rest;

@@ -77,7 +77,7 @@ static void tell_origin(struct narrator *narrator, const struct vs_passage *pass
 
 		DECIDE("its GID is RoCEv%d, %s; %s is %s", vs_is_roce_v2(packet->network) ? 2 : 1,
 		       gid_text(ends.source).text, gid_text(ends.destination).text,
-		       next.high == ends.destination.high && next.low == ends.destination.low
+		       vs_gids_equal(next, ends.destination)
 			       ? "on its link, so the frame goes to that MAC address"
 			       : TEXT("in another subnet, so the frame goes to the gateway %s", gid_text(next).text));
 	}

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <yaml.h>
 
+#include "base/text.h"
+
 enum {
 	DEEPEST = 32,
 	LONGEST_PATH = 4096,
@@ -44,7 +46,7 @@ static void hand_over(struct walk *walk)
 /* kubectl puts several objects in a list of items. */
 static void add_leaf(struct walk *walk, const char *value)
 {
-	const char *path = walk->path + (strncmp(walk->path, "items ", strlen("items ")) ? 0 : strlen("items "));
+	const char *path = walk->path + (vs_starts_with(walk->path, "items ") ? strlen("items ") : 0);
 	char *text = vs_arena_format(&walk->arena, "%s%s", path, value);
 
 	for (char *end = text; (end = strpbrk(end, "\r\n"));)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "readers/document.h"
 
 struct pod {
@@ -16,7 +17,7 @@ static void note_resource(const struct vs_tool_output *output, const char *kind,
 {
 	const char *name = vs_word_at(output, at, "\",@ ]");
 
-	name = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+	name = basename(name);
 	VS_APPEND(output->seen->resources, output->seen->resource_count,
 		  ((struct vs_seen_resource){ vs_arena_format(&output->seen->arena, "%s %s", kind, name), pod,
 					      output->loc }));
@@ -56,7 +57,7 @@ static void read_pod_leaf(struct pod *pod, const struct vs_tool_output *output, 
 		if (strstr(words.at[1], "gpu") || strstr(words.at[1], "mig-")) {
 			pod->has_gpu = true;
 			pod->gpu_loc = output->loc;
-		} else if (!pod->device || strncmp(at, pod->device, strlen(pod->device)) != 0) {
+		} else if (!pod->device || !vs_starts_with(at, pod->device)) {
 			pod->device = vs_word_at(output, at, " ");
 			pod->device_loc = output->loc;
 			note_resource(output, "resource", pod->device, place);

@@ -23,13 +23,15 @@ static void note_parameter(const struct vs_tool_output *output, struct vs_seen_p
 	if (strcmp(path + length, "_P1") != 0)
 		return;
 	path[length] = 0;
-	for (const struct vs_key *key = vs_scenario_keys.keys; key < vs_scenario_keys.keys + vs_scenario_keys.count;
-	     key++)
-		if (vs_is_one_of(path, key->path) && (key->type == VS_KEY_FLAG || key->type == VS_KEY_NUMBER))
-			vs_note(output, nic, key->path, VS_CONFIGURED, "%s",
-				key->type == VS_KEY_NUMBER ? number
-				: vs_says_yes(number)	   ? "true"
-							   : "false");
+
+	const struct vs_key *key = &vs_scenario_keys.keys[vs_key_index(&vs_scenario_keys, path)];
+
+	if (key == vs_scenario_keys.keys + vs_scenario_keys.count)
+		return;
+	if (key->type == VS_KEY_NUMBER)
+		vs_note(output, nic, key->path, VS_CONFIGURED, "%s", number);
+	else if (key->type == VS_KEY_FLAG)
+		vs_note(output, nic, key->path, VS_CONFIGURED, "%s", vs_says_yes(number) ? "true" : "false");
 }
 
 /* A value is a number, or a name with its number in brackets. */
@@ -80,7 +82,7 @@ static void read_line(void *memory, struct vs_tool_output *output, const char *l
 	if (vs_match(line, "Device type: *", &words)) {
 		*state = (struct state){ .type = vs_word_at(output, words.at[0], "") };
 	} else if (state->type && vs_match(line, "Device: *", &words)) {
-		const char *name = strrchr(words.at[0], '/') ? strrchr(words.at[0], '/') + 1 : words.at[0];
+		const char *name = basename(words.at[0]);
 
 		state->nic = vs_here(output, VS_SEEN_HOST, name);
 	} else if (vs_match(line, "Configurations: ~", &words) && strstr(words.at[0], "Next Boot")) {

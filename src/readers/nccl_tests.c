@@ -33,7 +33,7 @@ static const char *collective_in(const char *text)
 /* Where nothing names it, the factor between the two rates does; in doubt it is the one of which less is expected. */
 static const char *collective_of(const struct table *table, const struct vs_tool_output *output)
 {
-	const char *file = strrchr(output->file->path, '/') ? strrchr(output->file->path, '/') : output->file->path;
+	const char *file = basename(output->file->path);
 
 	if (collective_in(output->command))
 		return collective_in(output->command);

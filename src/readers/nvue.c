@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "readers/document.h"
 #include "readers/profiles.h"
 
@@ -268,7 +269,7 @@ void vs_read_nvue_document(struct vs_tool_output *output, const struct vs_docume
 		if (vs_match(leaf->text, "header model *", &words))
 			vs_note_model(output, vs_port_profile(&state.profiles, output, ""), "switch", VS_OBSERVED,
 				      words.at[0]);
-		else if (strncmp(leaf->text, "set ", strlen("set ")) == 0)
+		else if (vs_starts_with(leaf->text, "set "))
 			read_setting(&state, output, leaf->text + strlen("set "));
 	}
 	finish(&state, output);

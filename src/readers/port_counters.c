@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "readers/tool_output.h"
 
 static const struct {
@@ -72,8 +73,7 @@ static bool is_ethtool_counter(const char *line)
 	size_t length = strspn(line, "abcdefghijklmnopqrstuvwxyz0123456789_");
 
 	return line[length] == ':' && length > strlen("_phy") &&
-	       (strncmp(line + length - strlen("_phy"), "_phy", strlen("_phy")) == 0 ||
-		strncmp(line + 1, "x_prio", strlen("x_prio")) == 0);
+	       (vs_starts_with(line + length - strlen("_phy"), "_phy") || vs_starts_with(line + 1, "x_prio"));
 }
 
 static void read_line(void *memory, struct vs_tool_output *output, const char *line)

@@ -7,7 +7,7 @@
 
 static uint64_t key_of(const char *kind, const char *name)
 {
-	return vs_hash_text(vs_hash_text(0, kind, strlen(kind) + 1), name, strlen(name));
+	return vs_hash_text(vs_hash_bytes(0, kind, strlen(kind) + 1), name);
 }
 
 struct vs_seen_place *vs_profile(struct vs_profiles *profiles, const struct vs_tool_output *output, const char *kind,

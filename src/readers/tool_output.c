@@ -154,7 +154,7 @@ static enum vs_status count_labels(void *context, const char *line, struct vs_lo
 	reading->labelled += length > 0;
 	if (length) {
 		reading->with_numbers += line[length + 1] && !line[length + 1 + strspn(line + length + 1, " " DIGITS)];
-		vs_map_add(&reading->labels, vs_hash_text(0, line, length), 1);
+		vs_map_add(&reading->labels, vs_hash_bytes(0, line, length), 1);
 	}
 	return VS_OK;
 }

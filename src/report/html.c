@@ -108,13 +108,18 @@ enum vs_status vs_write_html(const void *subject, FILE *out, struct vs_error *er
 	json_t *page = vs_allocated(page_json(subject));
 
 	fprintf(out,
-		"<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+		"<!DOCTYPE html>\n"
+		"<html lang=\"en\">\n"
+		"<meta charset=\"utf-8\">\n"
 		"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 		"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; script-src "
-		"'unsafe-inline'; "
-		"style-src 'unsafe-inline'; img-src data:\">\n<link rel=\"icon\" "
-		"href=\"data:,\">\n<title>verbsim</title>\n"
-		"<style>\n%s</style>\n<body>\n<noscript>This report is drawn by JavaScript.</noscript>\n"
+		"'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
+		"<link rel=\"icon\" href=\"data:,\">\n"
+		"<title>verbsim</title>\n"
+		"<style>\n"
+		"%s</style>\n"
+		"<body>\n"
+		"<noscript>This report is drawn by JavaScript.</noscript>\n"
 		"<script type=\"application/json\" id=\"data\">",
 		vs_embedded_find("page", "style")->text);
 	json_dump_callback(page, put_data, out, JSON_COMPACT | JSON_REAL_PRECISION(6));

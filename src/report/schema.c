@@ -1,6 +1,7 @@
 /* The key tables as a JSON Schema. It knows the usual spelling of each key, and lets dotted ones pass. */
 #include <string.h>
 
+#include "base/text.h"
 #include "report/json.h"
 #include "scenario/embedded.h"
 
@@ -20,7 +21,7 @@ static json_t *models_of(const char *path)
 	json_t *names = json_array();
 
 	for (const struct vs_embedded *file = vs_embedded_files; file->name; file++)
-		if (strncmp(path, file->folder, strlen(file->folder)) == 0)
+		if (vs_starts_with(path, file->folder))
 			vs_json_append(names, json_string(file->name));
 	return names;
 }

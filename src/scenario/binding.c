@@ -38,7 +38,7 @@ __attribute__((nonnull)) static const char *below(const char *path, const char *
 }
 
 /* Returns table->count if there is none. */
-static size_t index_of_key(const struct vs_key_table *table, const char *path)
+size_t vs_key_index(const struct vs_key_table *table, const char *path)
 {
 	size_t index = 0;
 
@@ -62,7 +62,7 @@ static struct vs_setting *setting_of(const struct vs_binding *binding, const str
 
 struct vs_setting *vs_binding_setting(const struct vs_binding *binding, const char *path)
 {
-	size_t index = index_of_key(binding->table, path);
+	size_t index = vs_key_index(binding->table, path);
 
 	if (index == binding->table->count)
 		abort();
@@ -71,7 +71,7 @@ struct vs_setting *vs_binding_setting(const struct vs_binding *binding, const ch
 
 double vs_binding_number(const struct vs_binding *binding, const char *path)
 {
-	size_t index = index_of_key(binding->table, path);
+	size_t index = vs_key_index(binding->table, path);
 
 	return index < binding->table->count
 		       ? vs_value_number(&binding->table->keys[index], binding->settings[index].value)
@@ -178,7 +178,7 @@ static enum vs_status edit_inside(struct vs_binding *binding, const char *path, 
 enum vs_status vs_binding_assign(struct vs_binding *binding, const char *path, const struct vs_yaml *named_at,
 				 const struct vs_yaml *value, uint32_t least_rank, struct vs_error *err)
 {
-	size_t index = index_of_key(binding->table, path);
+	size_t index = vs_key_index(binding->table, path);
 	const struct vs_key *member = first_key_below(binding->table, path);
 	struct vs_setting setting = { value, VS_MAX(value->source->rank, least_rank) };
 

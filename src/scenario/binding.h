@@ -43,6 +43,8 @@ enum vs_status vs_binding_read(struct vs_binding *binding, const struct vs_yaml 
 enum vs_status vs_binding_check_uses(struct vs_binding *binding, unsigned uses, const char *chooser,
 				     struct vs_error *err);
 
+/* In any letter case. Gives the table's count if it has no such key. */
+size_t vs_key_index(const struct vs_key_table *table, const char *path);
 struct vs_setting *vs_binding_setting(const struct vs_binding *binding, const char *path);
 /* As vs_value_number, and VS_UNSET if the table has no such key. */
 double vs_binding_number(const struct vs_binding *binding, const char *path);

@@ -91,6 +91,7 @@ struct vs_host_config {
 	/* What follows from those. The rates are of payload, and may be VS_UNSET. */
 	int64_t ports;
 	int64_t pcie_rate, memory_rate;
+	int pcie_generation, pcie_lanes; /* for a rate, those of the nearest link, as wide as can be */
 	enum vs_narrows narrows;
 };
 

@@ -1,9 +1,11 @@
 #include "scenario/device.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "scenario/layers.h"
 
 static enum vs_status check_order(const struct vs_config *config, const char *low_name, const int64_t *low,
@@ -30,26 +32,37 @@ static enum vs_status check_thresholds(const struct vs_config *config, struct vs
 }
 
 /* Sixteen lanes of Gen3 carry 14.1 GB/s in packets of 256 B (UCX's table), and each generation doubles that. */
+#define GEN3_X16_RATE (8 * 14.1e9)
+
 static enum vs_status settle_pcie(struct vs_config *config, struct vs_error *err)
 {
 	const char *text = config->host.pcie;
 	struct vs_loc loc = vs_binding_loc(&config->binding, &config->host.pcie);
 	struct vs_measure measure = { strchr(text, 'B') ? VS_BYTE_RATE : VS_RATE, 1e9, 8e15, 0 };
 	double rate = VS_UNSET;
+	long generation = 5;
+	long lanes = 16;
 
 	if (strncasecmp(text, "gen", 3) == 0) {
 		char *rest = NULL;
-		long generation = strtol(text + 3, &rest, 10);
-		long lanes = strtol(rest + strspn(rest, " xX"), &rest, 10);
 
+		generation = strtol(text + 3, &rest, 10);
+		lanes = strtol(rest + strspn(rest, " xX"), &rest, 10);
 		if (*rest || generation < 3 || generation > 6 || lanes < 1 || lanes > 32 || lanes & (lanes - 1))
 			return vs_error_at(err, loc, "write gen3 to gen6 and x1 to x32, as in gen5x16, or a rate",
 					   "host.pcie: '%.80s' is no PCIe link", text);
-		rate = 8 * 14.1e9 / 16 * (double)(lanes << (generation - 3));
+		rate = GEN3_X16_RATE / 16 * (double)(lanes << (generation - 3));
 	} else if (strcasecmp(text, "unlimited") != 0) {
 		VS_TRY(vs_measure_parse(&measure, "host.pcie", text, loc, &rate, err));
+
+		long doublings = lround(log2(rate / GEN3_X16_RATE));
+
+		generation = 3 + VS_MIN(VS_MAX(doublings, 0), 3);
+		lanes = 16 >> VS_MIN(VS_MAX(-doublings, 0), 4);
 	}
 	config->host.pcie_rate = (int64_t)rate;
+	config->host.pcie_generation = (int)generation;
+	config->host.pcie_lanes = (int)lanes;
 	return VS_OK;
 }
 
@@ -183,7 +196,7 @@ static unsigned section_of(const struct vs_key *key)
 			 { "link.rate", VS_CHANGES_RATE },  { "link.", VS_CHANGES_DELAY } };
 
 	for (size_t i = 0; i < VS_COUNT(sections); i++)
-		if (strncmp(key->path, sections[i].prefix, strlen(sections[i].prefix)) == 0)
+		if (vs_starts_with(key->path, sections[i].prefix))
 			return sections[i].section;
 	return 0;
 }

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/text.h"
 #include "scenario/config.h"
 #include "scenario/models.h"
 #include "scenario/values.h"
@@ -34,7 +35,7 @@ static enum vs_status choose_kind(struct vs_job_config *job, struct vs_error *er
 
 		for (int kind = 0; vs_job_kind_names[kind]; kind++) {
 			if (binding->settings[i].value && binding->settings[i].rank > highest &&
-			    strncmp(path, vs_job_kind_names[kind], strlen(vs_job_kind_names[kind])) == 0) {
+			    vs_starts_with(path, vs_job_kind_names[kind])) {
 				highest = binding->settings[i].rank;
 				job->kind = (enum vs_job_kind)kind;
 				chooser = path;

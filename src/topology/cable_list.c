@@ -40,11 +40,11 @@ static enum vs_status read_switches(struct listing *listing, const struct vs_yam
 		const char *name = vs_yaml_word(item);
 
 		if (!is_name(name, strlen(name)) || strchr(name, '/') ||
-		    vs_map_get(&listing->switches, vs_hash_name(0, name, strlen(name))))
+		    vs_map_get(&listing->switches, vs_hash_name(name)))
 			return vs_error_at(err, vs_yaml_loc(item), "name each switch once, without any of / * ? [",
 					   "topology.switches: '%.80s' is not the name of a further switch", name);
 		vs_map_add(
-			&listing->switches, vs_hash_name(0, name, strlen(name)),
+			&listing->switches, vs_hash_name(name),
 			add_node(listing, VS_SURVEYED_SWITCH, (struct vs_real_name){ name, "", .rank = (uint32_t)i }) +
 				1);
 	}
@@ -57,8 +57,8 @@ static enum vs_status read_end(struct listing *listing, const struct vs_yaml *it
 	const char *text = item->text;
 	size_t length = strcspn(text, "/");
 	const char *port = text + length + (text[length] != 0);
-	uint64_t device = vs_hash_name(0, text, length);
-	uint64_t line = vs_map_get(&listing->lines_by_port, vs_hash_name(0, text, strlen(text)));
+	uint64_t device = vs_hash_start_of_name(text, length);
+	uint64_t line = vs_map_get(&listing->lines_by_port, vs_hash_name(text));
 
 	if (!is_name(text, length) || !is_name(port, strlen(port)))
 		return vs_error_at(err, vs_yaml_loc(item), EXAMPLE, "topology.cables: '%.80s' is not DEVICE/PORT",
@@ -67,7 +67,7 @@ static enum vs_status read_end(struct listing *listing, const struct vs_yaml *it
 		return vs_error_at(err, vs_yaml_loc(item), "give each port one cable",
 				   "topology.cables: %.80s has a cable on line %llu", text,
 				   (unsigned long long)line - 1);
-	vs_map_add(&listing->lines_by_port, vs_hash_name(0, text, strlen(text)), item->line + 1ULL);
+	vs_map_add(&listing->lines_by_port, vs_hash_name(text), item->line + 1ULL);
 	if (vs_map_get(&listing->switches, device)) {
 		end->node = (uint32_t)vs_map_get(&listing->switches, device) - 1;
 		if (port[strspn(port, "0123456789")] || strlen(port) > 6 || port[0] == '0')

@@ -143,7 +143,7 @@ static void name_port(struct building *building, const struct plug *plug)
 		.number = plug->end->label ? plug->index + 1 : plug->end->port,
 	};
 	if (!plug->is_switch) {
-		uint64_t key = vs_hash_name(0, plug->name->device, strlen(plug->name->device));
+		uint64_t key = vs_hash_name(plug->name->device);
 
 		building->real->aliases[plug->node] = plug->name->device;
 		if (!vs_map_get(&building->real->hosts_by_alias, key))

@@ -27,6 +27,11 @@ static inline struct vs_gid vs_gid_of_ipv4(uint32_t address)
 	return (struct vs_gid){ 0, 0xffff00000000 | address };
 }
 
+static inline bool vs_gids_equal(struct vs_gid a, struct vs_gid b)
+{
+	return a.high == b.high && a.low == b.low;
+}
+
 static inline bool vs_gid_is_ipv4(struct vs_gid gid)
 {
 	return !gid.high && gid.low >> 32 == 0xffff;
