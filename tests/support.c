@@ -161,6 +161,13 @@ const char *string_at(json_t *root, const char *path)
 	return json_string_value(at(root, path));
 }
 
+double time_of(json_t *result)
+{
+	assert_string_equal(string_at(result, "status"), "completed");
+	assert_true(number_at(result, "jobs.0.time_us") >= number_at(result, "jobs.0.bound_us"));
+	return number_at(result, "time_us");
+}
+
 static json_t *item_with(json_t *list, const char *key, const char *value)
 {
 	for (size_t i = 0; i < json_array_size(list); i++)

@@ -49,6 +49,8 @@ static inline struct vs_error error_of_first(const char *const *words)
 json_t *at(json_t *root, const char *path);
 double number_at(json_t *root, const char *path);
 const char *string_at(json_t *root, const char *path);
+/* A run that did not complete, or whose first job beat its bound, fails the test. */
+double time_of(json_t *result);
 json_t *port_named(json_t *result, const char *name);
 /* NULL if there is none. */
 json_t *finding_coded(json_t *result, const char *code);

@@ -197,7 +197,6 @@ int main(void)
 		TEST(short_headroom_drops_though_the_pool_has_room),
 		TEST(lossy_fabric_drops_and_recovers_or_gives_up),
 		TEST(every_link_of_the_marking_chain_matters),
-
 		TEST(ecmp_collisions_show_in_the_bottleneck_and_not_the_bound),
 		TEST(oversubscription_is_in_the_bound),
 	};

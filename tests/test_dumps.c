@@ -151,6 +151,8 @@ static void cables_that_break_the_pattern_are_named(void **state)
 	assert_string_equal(findings_of(check_rails("h3,leaf1,400", "h3,leaf1,200")),
 			    "warning degraded-link at leaf1/4");
 	assert_contains(findings_of(check_rails("h15,leaf", "h15,lone")), "warning unreachable at h15");
+	assert_contains(string_at(finding_coded(check_rails("h15,leaf", "h15,laef"), "unreachable"), "message"),
+			"laef4");
 	assert_string_equal(findings_of(check_rails("a,b", "a,b")), "");
 	assert_near(number_at(check_rails("spine1,400", "spine1,200"), "fabric.oversubscription"), 8.0 / 7, 1e-9);
 }

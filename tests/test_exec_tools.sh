@@ -6,6 +6,9 @@
 . "$SOURCE_DIR/tests/exec/tools.sh"
 needs ibstat ibv_rc_pingpong rping ib_write_bw
 
+# A user's own path lacks Debian's /usr/sbin.
+PATH=$scratch/bin:/usr/bin:/bin script_gives 0 ibstat
+
 for protocol in infiniband roce; do
 	check_tools
 	pair 'ib_write_bw --report_gbits -n 1000' --set link.rate=100G

@@ -14,12 +14,6 @@ static const char tree[] = "protocol: roce\n"
 #define TIMEOUT_10 4194.304
 #define PROTOCOLS CHANGES("protocol=roce", "protocol=infiniband")
 
-static double time_of(json_t *result)
-{
-	assert_string_equal(string_at(result, "status"), "completed");
-	return number_at(result, "time_us");
-}
-
 /* The timer last restarts at the last ACK, which is at most 64 packets before the fault. */
 static void dead_link_gives_status_12_after_every_try(void **state)
 {
@@ -92,6 +86,16 @@ static void cable_damages_its_share_and_selective_recovery_resends_only_that(voi
 		assert_near(time_of(result), 835.6 * 1.02, 100);
 		assert_non_null(finding_coded(result, "link-errors"));
 	}
+}
+
+/* Twelve probes, after waits that double from 1 ms and stop at 1 s. */
+static void probes_back_off_to_a_second(void **state)
+{
+	json_t *result = RUN(tree, "nic={timeout: 0, recovery: selective}", "jobs.0.flows.0.bytes=100",
+			     "faults=[{link: h3, down: true}]");
+
+	assert_near(number_at(result, "totals.retransmits"), 12, 0);
+	assert_near(number_at(result, "time_us"), 1023e3 + 2e6, 2);
 }
 
 /* A datagram a microsecond, through a cable that is up for 900 us in the mean and then down for 100. */
@@ -231,6 +235,7 @@ int main(void)
 		TEST(routes_avoid_a_dead_spine_after_their_delay),
 		TEST(slower_cable_sets_the_pace_while_it_lasts),
 		TEST(cable_damages_its_share_and_selective_recovery_resends_only_that),
+		TEST(probes_back_off_to_a_second),
 		TEST(random_failures_take_their_share_of_time),
 		TEST(classes_are_strict_or_share_by_weight),
 		TEST(pause_that_runs_out_lets_packets_overflow),

@@ -13,13 +13,6 @@ static double bytes_from(json_t *result, const char *port)
 	return number_at(port_named(result, port), "tx_bytes");
 }
 
-static double time_of(json_t *result)
-{
-	assert_string_equal(string_at(result, "status"), "completed");
-	assert_true(number_at(result, "jobs.0.time_us") >= number_at(result, "jobs.0.bound_us"));
-	return number_at(result, "jobs.0.time_us");
-}
-
 /* 1,000 packets in ten messages. RoCEv2 adds 82 B to each; RETH 16, ImmDt 4, AETH 4, DETH 8. */
 static void each_operation_puts_its_own_headers_on_the_wire(void **state)
 {

@@ -9,8 +9,7 @@ static const char pair[] = "{protocol: roce, topology: {kind: star, hosts: 2}, n
 
 static double gbps(json_t *result)
 {
-	assert_string_equal(string_at(result, "status"), "completed");
-	return 8e5 / number_at(result, "time_us");
+	return 8e5 / time_of(result);
 }
 
 static void each_cause_of_a_slow_nic_is_told_apart(void **state)

@@ -9,12 +9,6 @@ static const char tree[] = "topology: {kind: leaf-spine, hosts: 8, hosts_per_lea
 			   "switch: {model: ideal, buffer: 1MiB}\n"
 			   "jobs: [{flows: [{src: 0, dst: 4, bytes: 40960000}]}]\n";
 
-static double time_of(json_t *result)
-{
-	assert_string_equal(string_at(result, "status"), "completed");
-	return number_at(result, "time_us");
-}
-
 static void without_a_manager_nothing_moves(void **state)
 {
 	json_t *result = RUN(tree, "subnet_manager=none");

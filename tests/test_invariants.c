@@ -139,6 +139,7 @@ static void require(bool holds, const char *what, const char *yaml)
 
 static void check_physics(json_t *result, const char *yaml)
 {
+	require(strcmp(string_at(result, "status"), "cut-off") != 0, "the run did not end", yaml);
 	for (size_t i = 0; i < json_array_size(at(result, "jobs")); i++) {
 		json_t *job = at(result, text("jobs.%zu", i));
 
@@ -194,7 +195,6 @@ static void lossless_fabrics_lose_nothing(void **state)
 	choices.state = 1;
 	for (int i = 0; i < case_count(150); i++, clean_up(state)) {
 		const char *yaml = random_scenario(false);
-
 		json_t *result = RUN(yaml);
 
 		require(strcmp(string_at(result, "status"), "completed") == 0, "the run did not complete", yaml);
@@ -249,7 +249,6 @@ static void lossy_fabrics_end_and_say_how(void **state)
 	choices.state = 2;
 	for (int i = 0; i < case_count(60); i++, clean_up(state)) {
 		const char *yaml = random_scenario(true);
-
 		json_t *result = RUN(yaml);
 
 		drops += number_at(result, "totals.drops");
@@ -263,10 +262,8 @@ static void faulty_fabrics_end_and_say_how(void **state)
 	choices.state = 4;
 	for (int i = 0; i < case_count(150); i++, clean_up(state)) {
 		const char *yaml = troubled_scenario();
-
 		json_t *result = RUN(yaml);
 
-		require(strcmp(string_at(result, "status"), "cut-off") != 0, "the run did not end", yaml);
 		check_physics(result, yaml);
 	}
 }

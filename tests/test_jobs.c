@@ -6,12 +6,6 @@
 /* A message takes 10 us one way, whatever else. */
 static const char far[] = "{topology: {kind: star, hosts: 12}, link.delay: 5us, switch.model: ideal, nic.model: ideal}";
 
-static double time_of(json_t *result)
-{
-	assert_string_equal(string_at(result, "status"), "completed");
-	return number_at(result, "time_us");
-}
-
 static void halo_sends_two_faces_in_each_dimension(void **state)
 {
 	for (int dimensions = 2; dimensions <= 3; dimensions++) {
@@ -97,6 +91,7 @@ static void broken_schedules_are_told_by_their_line(void **state)
 
 	for (size_t i = 0; i < VS_COUNT(cases); i++)
 		assert_contains(ERROR_OF(far, replay(cases[i][0])).where, cases[i][1]);
+	assert_contains(ERROR_OF(far, replay("num_ranks 1 rank 0 { \u201ccalc 5 }")).message, "'\u201c' stands");
 	assert_string_equal(findings_of(stuck), "error deadlock at h1");
 	assert_contains(string_at(stuck, "findings.0.message"), ":4");
 }

@@ -1,6 +1,6 @@
 /* RC over a wire that drops, duplicates and reorders, at random from fixed seeds, with each kind of recovery.
- * Both ends post at once. Each message
- * has a slot of its own in both memories, so what must be there afterwards is known from the plan alone. */
+ * Both ends post at once. Each message has a slot of its own in both memories, so what must be there afterwards is
+ * known from the plan alone. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -47,28 +47,13 @@ struct replay {
 	enum difference difference;
 };
 
-#define SEND(length)                                                                                                   \
-	{                                                                                                              \
-		VS_OP_SEND, length                                                                                     \
-	}
-#define SEND_IMM(length)                                                                                               \
-	{                                                                                                              \
-		VS_OP_SEND_IMM, length                                                                                 \
-	}
-#define WRITE(length)                                                                                                  \
-	{                                                                                                              \
-		VS_OP_WRITE, length                                                                                    \
-	}
-#define WRITE_IMM(length)                                                                                              \
-	{                                                                                                              \
-		VS_OP_WRITE_IMM, length                                                                                \
-	}
-#define READ(length)                                                                                                   \
-	{                                                                                                              \
-		VS_OP_READ, length                                                                                     \
-	}
-
 /* clang-format off */
+#define SEND(length) { VS_OP_SEND, length }
+#define SEND_IMM(length) { VS_OP_SEND_IMM, length }
+#define WRITE(length) { VS_OP_WRITE, length }
+#define WRITE_IMM(length) { VS_OP_WRITE_IMM, length }
+#define READ(length) { VS_OP_READ, length }
+
 static const struct replay replays[] = {
 	{ "rc-send-only", 1, { SEND(64) }, { 65 } },
 	{ "rc-send-multi", 1, { SEND(2500) }, { 2501 } },
