@@ -86,12 +86,29 @@ static void bad_files_get_line_and_cause(void **state)
 	}
 }
 
+static void a_mistyped_name_is_named(void **state)
+{
+	static const char *const rows[][2] = {
+		{ "h2,rihgt\nh3,right\nleft,right\n", "rihgt" },
+		{ "h2,right\nh3x,right\nleft,right\n", "h3x" },
+		{ "h2,right\nh3,right\nleft,right\nlfet,right\n", "lfet" },
+	};
+	const char *head = "a,b\nh0,left\nh1,left\n";
+
+	assert_string_equal(findings_of(CHECK(with_cables(temporary_file(text("%sh2,right\nleft,right\n", head))))),
+			    "");
+	for (size_t i = 0; i < VS_COUNT(rows); i++)
+		assert_contains(findings_of(CHECK(with_cables(temporary_file(text("%s%s", head, rows[i][0]))))),
+				text("warning miscabled at %s", rows[i][1]));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(saved_forms_give_the_same_flows),
 		TEST(cables_take_their_own_rates_or_the_scenarios),
 		TEST(bad_files_get_line_and_cause),
+		TEST(a_mistyped_name_is_named),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -30,7 +30,7 @@
 	X(VS_ECMP_COLLISION, "ecmp-collision", VS_NOTE, \
 	  "Fixed routes put several connections on one cable while others had room") \
 	X(VS_MISCABLED, "miscabled", VS_WARNING, \
-	  "A cable leads to another device than planned, or than those of its likes") \
+	  "A cable leads to another device than planned or than those of its likes, or to a dead end") \
 	X(VS_DEGRADED_LINK, "degraded-link", VS_WARNING, \
 	  "A cable runs below its rate, or is missing") \
 	X(VS_LINK_ERRORS, "link-errors", VS_WARNING, \
