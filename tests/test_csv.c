@@ -102,13 +102,34 @@ static void a_mistyped_name_is_named(void **state)
 				text("warning miscabled at %s", rows[i][1]));
 }
 
+static const char *findings_of_listed(const char *switches, const char *cables)
+{
+	return findings_of(CHECK(text("topology: {kind: cables, switches: [%s], cables: [%s]}", switches, cables)));
+}
+
+static void a_switch_that_is_not_listed_is_named(void **state)
+{
+	const char *racks = "[a/ib0, left/1], [b/ib0, left/2], [c/ib0, right/1], [d/ib0, right/2], [left/3, right/3]";
+	const char *labelled = "[a/eth0, top/swp1], [b/eth0, top/swp2], [c/eth0, Top/swp3]";
+
+	assert_string_equal(findings_of_listed("left, right", racks), "");
+	assert_contains(findings_of_listed("left", racks), "warning miscabled at right");
+	assert_contains(findings_of_listed("left, right", text("%s, [e/ib0, lfet/4]", racks)),
+			"warning miscabled at lfet");
+	assert_contains(findings_of_listed("left, right", text("%s, [left/4, rihgt/4]", racks)),
+			"warning miscabled at rihgt");
+	assert_contains(findings_of_listed("top", text("%s, [d/eth0, tpo/SWP4]", labelled)),
+			"warning miscabled at tpo");
+	assert_string_equal(findings_of_listed("top", text("%s, [d/mlx5_0, top/swp4]", labelled)), "");
+	assert_string_equal(findings_of_listed("top", "[a/1, top/1], [b/1, top/2], [c/1, top/3]"), "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(saved_forms_give_the_same_flows),
-		TEST(cables_take_their_own_rates_or_the_scenarios),
-		TEST(bad_files_get_line_and_cause),
-		TEST(a_mistyped_name_is_named),
+		TEST(saved_forms_give_the_same_flows),	    TEST(cables_take_their_own_rates_or_the_scenarios),
+		TEST(bad_files_get_line_and_cause),	    TEST(a_mistyped_name_is_named),
+		TEST(a_switch_that_is_not_listed_is_named),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -33,8 +33,10 @@ void vs_diagnose(struct vs_evidence *evidence)
 		evidence->counters[result->ports[i].port] = &result->ports[i].counters;
 	vs_check_management(evidence);
 	vs_check_cables(evidence);
-	if (!vs_is_generated(evidence->graph->configs[0]))
+	if (!vs_is_generated(evidence->graph->configs[0])) {
 		vs_check_symmetry(evidence);
+		vs_check_spelling(evidence);
+	}
 	vs_check_connections(evidence);
 	vs_check_hosts(evidence);
 	if (evidence->graph->configs[0]->protocol == VS_ROCE) {

@@ -40,6 +40,7 @@ void vs_check_buffers(struct vs_evidence *evidence);
 void vs_check_hosts(struct vs_evidence *evidence);
 void vs_check_cables(struct vs_evidence *evidence);
 void vs_check_symmetry(struct vs_evidence *evidence);
+void vs_check_spelling(struct vs_evidence *evidence);
 void vs_check_management(struct vs_evidence *evidence);
 void vs_check_connections(struct vs_evidence *evidence);
 void vs_check_pause_trees(struct vs_evidence *evidence);

@@ -197,22 +197,6 @@ static void report(const struct study *study, uint32_t node, uint32_t model, con
 			vs_node_name(graph, difference->missing[i].peer).text, likes, kind);
 }
 
-/* A name mistyped in a file of cables makes one. */
-static void check_dead_ends(struct vs_evidence *evidence)
-{
-	const struct vs_graph *graph = evidence->graph;
-
-	for (uint32_t node = graph->hosts; graph->hosts > 1 && node < vs_graph_nodes(graph); node++) {
-		uint32_t port = graph->first_port[node];
-
-		if (graph->first_port[node + 1] == port + 1)
-			VS_FIND(evidence, VS_MISCABLED, VS_NO_PORT, vs_node_name(graph, node),
-				"check how the topology spells its name, or add its other cables",
-				"this switch has one cable, to %s, so nothing can cross it",
-				vs_node_name(graph, graph->ends[port].peer).text);
-	}
-}
-
 void vs_check_symmetry(struct vs_evidence *evidence)
 {
 	const struct vs_graph *graph = evidence->graph;
@@ -231,7 +215,6 @@ void vs_check_symmetry(struct vs_evidence *evidence)
 		if (model != NOWHERE && compare(&study, node, model, &difference) != NOWHERE)
 			report(&study, node, model, &difference);
 	}
-	check_dead_ends(evidence);
 	vs_map_free(&study.nodes_with);
 	free(study.patterns);
 	free(ties);
