@@ -35,6 +35,13 @@ grep -q 'rate: 400G *# assumed' out || fail "the rate is not marked as assumed"
 mv out twin.yaml
 expect_status 1 verbsim check twin.yaml
 
+# Adapters without an interface, as in a container, change nothing.
+cp -r qos bare
+printf '0000:18:00.%s mlx5_%s (MT4129 - NA) fw 28.39.1002 port 1 (DOWN  ) ==> %s\n' 0 0 '' 1 1 ' (Down)' 2 2 '.100 (Up)' \
+	>bare/node2/ibdev2netdev.txt
+finds bare 'pfc-mismatch node2'
+expect_json out '.findings[0].remedy | endswith("mlnx_qos -i eth2 --pfc 0,0,0,1,0,0,0,0")'
+
 # The same from one log of pdsh, as Windows saves it.
 for node in 1 2 3; do sed "s/^/node$node: /; s/$/\r/" qos/node$node/*; done >pdsh.log
 finds pdsh.log 'pfc-mismatch node2'

@@ -87,7 +87,7 @@ struct vs_seen_place *vs_seen_proper(struct vs_seen_place *place)
 
 void vs_seen_alias(struct vs_seen_place *other, struct vs_seen_place *place)
 {
-	if (!other->same_as && vs_seen_proper(place) != other)
+	if (!other->same_as && vs_seen_proper(place) != other && vs_is_seen_device(other) == vs_is_seen_device(place))
 		other->same_as = vs_seen_proper(place);
 }
 

@@ -199,7 +199,7 @@ struct vs_seen_place *vs_seen_find(const struct vs_casefile *seen, const char *w
 struct vs_seen_place *vs_seen_place_from(const struct vs_casefile *seen, size_t index);
 struct vs_seen_place *vs_seen_port_after(const struct vs_seen_place *place);
 struct vs_seen_place *vs_seen_proper(struct vs_seen_place *place);
-/* Nothing happens if other is some place's name already. */
+/* Nothing happens if other is some place's name already, or if one is a device and the other a port. */
 void vs_seen_alias(struct vs_seen_place *other, struct vs_seen_place *place);
 
 /* Keeps a copy, unless one of more weight is there. */

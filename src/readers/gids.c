@@ -10,11 +10,13 @@ struct state {
 	bool has_routable;
 };
 
-/* "eth0.100" is a VLAN on eth0. */
+/* "eth0.100" is a VLAN on eth0. An adapter without an interface has only its state there, in brackets. */
 static void note_interface(const struct vs_tool_output *output, struct vs_seen_place *nic, const char *name)
 {
-	const char *interface = vs_word_at(output, name, ".");
+	const char *interface = vs_word_at(output, name, ".(");
 
+	if (!interface[0])
+		return;
 	if (!vs_own_setting(nic, VS_SEEN_INTERFACE))
 		vs_note(output, nic, VS_SEEN_INTERFACE, VS_OBSERVED, "%s",
 			vs_here(output, VS_SEEN_HOST, interface)->name);
